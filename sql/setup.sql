@@ -1,0 +1,39 @@
+-- Creates the extension, has the later tests load it, and defines their helpers.
+DO $$ BEGIN
+	EXECUTE format('ALTER DATABASE %I SET session_preload_libraries = pg_pushdown', current_database());
+END $$;
+CREATE EXTENSION pg_pushdown;
+
+-- Every node of a query's plan.
+CREATE FUNCTION plan_nodes(query text, options text DEFAULT 'COSTS OFF') RETURNS SETOF jsonb
+LANGUAGE plpgsql AS $$
+DECLARE
+	plan jsonb;
+BEGIN
+	EXECUTE format('EXPLAIN (FORMAT JSON, %s) %s', options, query) INTO plan;
+	RETURN QUERY SELECT node - 'Plans' FROM jsonb_path_query(plan, 'strict $.** ? (exists (@."Node Type"))') node;
+END $$;
+
+-- The rules that rewrite a query.
+CREATE FUNCTION fired(query text) RETURNS text LANGUAGE sql AS $$
+	SELECT coalesce(string_agg(rule, ', ' ORDER BY rule), 'none')
+	FROM plan_nodes(query) node, jsonb_array_elements_text(node -> 'Rules') rule
+$$;
+
+-- How many rows a query returns; an error unless they are the same off and on.
+CREATE FUNCTION same_rows(query text) RETURNS int LANGUAGE plpgsql AS $$
+DECLARE
+	collect constant text := format('SELECT array_agg(q::text ORDER BY q::text) FROM (%s) q', query);
+	was constant text := current_setting('pg_pushdown.enabled');
+	stock text[];
+	ours text[];
+BEGIN
+	PERFORM set_config('pg_pushdown.enabled', 'off', true);
+	EXECUTE collect INTO stock;
+	PERFORM set_config('pg_pushdown.enabled', was, true);
+	EXECUTE collect INTO ours;
+	IF ours IS DISTINCT FROM stock THEN
+		RAISE 'the rows differ' USING DETAIL = format('Off: %s.  On: %s.', stock, ours);
+	END IF;
+	RETURN coalesce(cardinality(ours), 0);
+END $$;

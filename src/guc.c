@@ -1,0 +1,81 @@
+/*
+ * guc.c
+ *	  The pg_pushdown.* settings.
+ *
+ * All of them shape plans, so changing one discards the cached plans.
+ */
+#include "postgres.h"
+
+#include "guc.h"
+#include "rules/engine.h"
+#include "utils/guc.h"
+#include "utils/plancache.h"
+
+bool		pushdown_enabled = true;
+bool		pushdown_enable_dynamic_pruning = true;
+bool		pushdown_enable_row_filter = true;
+bool		pushdown_enable_page_filter = true;
+bool		pushdown_use_stats = true;
+double		pushdown_fallback_filter_ratio = 0.5;
+bool		pushdown_reuse_broadcast = true;
+bool		pushdown_always_apply = false;
+
+static void
+replan_on_switch(bool value, void *extra)
+{
+	ResetPlanCache();
+}
+
+static void
+replan_on_ratio(double value, void *extra)
+{
+	ResetPlanCache();
+}
+
+/* The variable's initial value is the default. */
+static void
+define_switch(const char *name, const char *description, bool *variable)
+{
+	DefineCustomBoolVariable(name, description, NULL, variable, *variable,
+							 PGC_USERSET, GUC_EXPLAIN,
+							 NULL, replan_on_switch, NULL);
+}
+
+void
+define_settings(void)
+{
+	define_switch("pg_pushdown.enabled",
+				  "Enables all of pg_pushdown's optimizations.",
+				  &pushdown_enabled);
+	define_switch("pg_pushdown.enable_dynamic_pruning",
+				  "Enables skipping partitions by join keys.",
+				  &pushdown_enable_dynamic_pruning);
+	define_switch("pg_pushdown.enable_row_filter",
+				  "Enables dropping rows at the scan by join keys.",
+				  &pushdown_enable_row_filter);
+	define_switch("pg_pushdown.enable_page_filter",
+				  "Enables testing a scan's simple conditions on the heap page.",
+				  &pushdown_enable_page_filter);
+	define_switch("pg_pushdown.use_stats",
+				  "Estimates the benefit of a run-time filter from distinct counts.",
+				  &pushdown_use_stats);
+	define_switch("pg_pushdown.reuse_broadcast",
+				  "Lets a join and its run-time filter share one reading of a costly input.",
+				  &pushdown_reuse_broadcast);
+	define_switch("pg_pushdown.always_apply",
+				  "Skips every benefit check, but no safety check, for testing.",
+				  &pushdown_always_apply);
+
+	DefineCustomRealVariable("pg_pushdown.fallback_filter_ratio",
+							 "Sets the share of rows assumed to pass a run-time filter without statistics.",
+							 NULL, &pushdown_fallback_filter_ratio,
+							 pushdown_fallback_filter_ratio, 0.0, 1.0,
+							 PGC_USERSET, GUC_EXPLAIN,
+							 NULL, replan_on_ratio, NULL);
+
+	for (Rule *rule = rule_table; rule->name != NULL; rule++)
+		define_switch(psprintf("pg_pushdown.enable_%s", rule->name),
+					  rule->description, &rule->enabled);
+
+	MarkGUCPrefixReserved("pg_pushdown");
+}

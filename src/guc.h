@@ -1,0 +1,19 @@
+/*
+ * guc.h
+ *	  The pg_pushdown.* settings.
+ */
+#ifndef PUSHDOWN_GUC_H
+#define PUSHDOWN_GUC_H
+
+extern bool pushdown_enabled;
+extern bool pushdown_enable_dynamic_pruning;
+extern bool pushdown_enable_row_filter;
+extern bool pushdown_enable_page_filter;
+extern bool pushdown_use_stats;
+extern double pushdown_fallback_filter_ratio;
+extern bool pushdown_reuse_broadcast;
+extern bool pushdown_always_apply;
+
+extern void define_settings(void);
+
+#endif							/* PUSHDOWN_GUC_H */

@@ -1,0 +1,35 @@
+/*
+ * engine.h
+ *	  Runs the rewrite rules over a query.
+ */
+#ifndef PUSHDOWN_ENGINE_H
+#define PUSHDOWN_ENGINE_H
+
+#include "nodes/params.h"
+#include "nodes/parsenodes.h"
+
+typedef struct RuleContext
+{
+	const char *rule;			/* the running rule's name, for reports */
+	List	   *ancestors;		/* enclosing Query nodes, innermost first */
+	int			cursor_options;
+	ParamListInfo params;		/* values of a custom plan, or NULL */
+} RuleContext;
+
+/* Rewrites one query level in place, and returns whether it did. */
+typedef bool (*RuleFunction) (RuleContext *context, Query *query);
+
+typedef struct Rule
+{
+	const char *name;
+	RuleFunction apply;
+	const char *description;
+	bool		enabled;
+} Rule;
+
+/* In the order of application; ends with a NULL name. */
+extern Rule rule_table[];
+
+extern List *apply_rules(Query *query, int cursor_options, ParamListInfo params);
+
+#endif							/* PUSHDOWN_ENGINE_H */
