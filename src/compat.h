@@ -15,6 +15,12 @@
 
 /* ---- Expressions and catalogs ---- */
 
+/* 18 renamed these, when other index types learned to sort. */
+#if PG_VERSION_NUM < 180000
+#define OpIndexInterpretation OpBtreeInterpretation
+#define get_op_index_interpretation(opno) get_op_btree_interpretation(opno)
+#endif
+
 /* ---- Planner ---- */
 
 /* ---- Executor ---- */

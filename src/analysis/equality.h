@@ -1,0 +1,20 @@
+/*
+ * equality.h
+ *	  What follows from two values being equal.
+ */
+#ifndef PUSHDOWN_EQUALITY_H
+#define PUSHDOWN_EQUALITY_H
+
+#include "nodes/primnodes.h"
+
+/* The sense in which a join or a grouping takes values to be the same. */
+typedef struct Equality
+{
+	Oid			opno;
+	Oid			collation;
+} Equality;
+
+extern bool equality_is_identity(const Equality *equality);
+extern bool equality_implies(const Equality *equality, Oid opfamily, Oid collation);
+
+#endif							/* PUSHDOWN_EQUALITY_H */

@@ -1,0 +1,15 @@
+/*
+ * expressions.h
+ *	  Whether evaluating an expression can fail.
+ */
+#ifndef PUSHDOWN_EXPRESSIONS_H
+#define PUSHDOWN_EXPRESSIONS_H
+
+#include "nodes/params.h"
+#include "nodes/parsenodes.h"
+
+extern bool expr_may_raise(Node *expr);
+extern bool filter_may_raise(Node *filter, ParamListInfo params);
+extern bool result_may_raise(Node *expr);
+
+#endif							/* PUSHDOWN_EXPRESSIONS_H */
