@@ -1,0 +1,2 @@
+\set id random(1, 500000)
+SELECT * FROM orders WHERE id = :id;

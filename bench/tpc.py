@@ -1,0 +1,145 @@
+"""Run the TPC-DS or TPC-H queries off and on, and compare their rows."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cluster import Connection, running
+from comparison import DIFFERENT, SAME, compare
+from contender import Contender
+from datasets import Dataset
+from layouts import LAYOUTS
+from loading import cluster_name, loaded_cluster
+from report import describe_setup
+from timing import Race, Row, fetch, planning_seconds
+from tpc_report import QueryResult, progress_line, write_tpc_report
+
+SERVER_SETTINGS = {"shared_buffers": "6GB", "autovacuum": "off"}
+REFERENCE_SETTINGS = {
+    "work_mem": "128MB",
+    "random_page_cost": "1.1",
+    "jit": "off",
+    "max_parallel_workers_per_gather": "0",
+}
+PREWARM = """
+    CREATE EXTENSION IF NOT EXISTS pg_prewarm;
+    SELECT count(pg_prewarm(oid)) FROM pg_class
+    WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'i')
+"""
+DUCKDB_AS_POSTGRES = """
+    SET integer_division = true;
+    SET default_null_order = 'nulls_last_on_asc_first_on_desc'
+"""
+
+
+def run(options: Namespace, contender: Contender) -> bool:
+    dataset = Dataset(options.benchmark, options.scale)
+    queries = select_queries(dataset.queries(), options.queries)
+    data = options.data or loaded_cluster(options.pg_config, dataset, options.layout)
+    if options.load_only:
+        print(data)
+        return True
+    settings = server_settings(options, contender)
+    with (
+        running(options.pg_config, data.resolve(), settings) as server,
+        contender.session(server) as db,
+    ):
+        db.execute(PREWARM)
+        setup = {"Layout": LAYOUTS[dataset.workload][options.layout].description}
+        setup |= describe_setup(db, contender, dict(options.set))
+        results = []
+        for position, (number, query) in enumerate(queries.items(), 1):
+            print(f"[{position:2}/{len(queries)}] q{number:<3}", end="", flush=True)
+            results.append(measure(number, Race(db, contender, query, options.cap), dataset))
+            print(progress_line(results[-1]), flush=True)
+    title = f"{contender.extension} on {dataset.title}, {setup['Server']}"
+    write_tpc_report(
+        options.output / report_name(options, dataset), title, setup, options.cap, results
+    )
+    return not any(result.is_wrong for result in results)
+
+
+def select_queries(queries: dict[int, str], wanted: str) -> dict[int, str]:
+    numbers: list[int] = []
+    for word in wanted.split(","):
+        if word == "all":
+            numbers += queries
+        elif word == "fifth":
+            numbers += [number for number in queries if number % 5 == 0]
+        elif word.isdecimal() and int(word) in queries:
+            numbers.append(int(word))
+        else:
+            raise RuntimeError(
+                f'"{word}" is not "all", "fifth" or a number from 1 to {len(queries)}'
+            )
+    return {number: queries[number] for number in sorted(numbers)}
+
+
+def server_settings(options: Namespace, contender: Contender) -> dict[str, str]:
+    settings = SERVER_SETTINGS | contender.preload
+    if not options.stock_settings:
+        settings |= REFERENCE_SETTINGS
+    if options.workers is not None:
+        settings["max_parallel_workers_per_gather"] = str(options.workers)
+    return settings | dict(options.set)
+
+
+def report_name(options: Namespace, dataset: Dataset) -> str:
+    parts = [
+        options.extension,
+        cluster_name(options.pg_config, dataset, options.layout),
+        options.stock_settings and "stock-settings",
+        options.workers is not None and f"workers{options.workers}",
+        options.queries != "all" and "subset",
+    ]
+    return "-".join(filter(None, parts))
+
+
+@contextmanager
+def time_limit(db: Connection, seconds: float) -> Iterator[None]:
+    db.execute("SELECT set_config('statement_timeout', %s, false)", [f"{seconds}s"])
+    yield
+    db.execute("RESET statement_timeout")
+
+
+def measure(number: int, race: Race, dataset: Dataset) -> QueryResult:
+    # Planning first also fills the catalog caches for both sides.
+    planning = planning_seconds(race.db, race.contender, race.query)
+    with time_limit(race.db, race.cap):
+        race.run()
+    verdict = judge_rows(race, dataset)
+    return QueryResult(
+        query=number,
+        off_seconds=race.off.median,
+        on_seconds=race.on.median,
+        speedup=race.speedup,
+        off_capped=race.off.capped,
+        on_capped=race.on.capped,
+        off_planning_seconds=planning["off"],
+        on_planning_seconds=planning["on"],
+        off_runs=race.off.seconds,
+        on_runs=race.on.seconds,
+        rows=verdict,
+        is_wrong=verdict.startswith(DIFFERENT),
+    )
+
+
+def judge_rows(race: Race, dataset: Dataset) -> str:
+    if race.on.rows is None:
+        return "not compared"
+    if race.off.rows is None:
+        verdict = compare_with_duckdb(race.query, race.on.rows, dataset)
+        return "same as DuckDB's" if verdict == SAME else f"{verdict} (against DuckDB)"
+    race.contender.turn(race.db, "off")
+    return compare(race.query, race.off.rows, race.on.rows, lambda query: fetch(race.db, query)[1])
+
+
+def compare_with_duckdb(query: str, rows: list[Row], dataset: Dataset) -> str:
+    with dataset.open() as duck:
+        duck.execute(DUCKDB_AS_POSTGRES)
+
+        def evaluate(query: str) -> list[Row]:
+            found = duck.execute(query).fetchall()
+            return [tuple(None if value is None else str(value) for value in row) for row in found]
+
+        return compare(query, evaluate(query), rows, evaluate)
