@@ -12,7 +12,7 @@ import overhead
 import planning
 import sharded
 import tpc
-from cluster import ask_pg_config
+from cluster import ask_pg_config, stop_servers_on_sigterm
 from contender import Contender
 from datasets import TITLES
 from layouts import LAYOUTS
@@ -99,6 +99,7 @@ def require_installed(pg_config: str, extension: str) -> None:
 def main() -> None:
     options = parse_options()
     contender = Contender(options.extension, options.switch or f"{options.extension}.enabled")
+    stop_servers_on_sigterm()
     try:
         if not getattr(options, "load_only", False):
             require_installed(options.pg_config, options.extension)
@@ -106,6 +107,8 @@ def main() -> None:
             sys.exit("bench/run: some rows differ")
     except (RuntimeError, OSError, psycopg.Error) as error:
         sys.exit(f"bench/run: {error}")
+    except KeyboardInterrupt:
+        sys.exit("\nbench/run: interrupted")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -44,6 +45,11 @@ def major_version(pg_config: str) -> int:
 
 def program(pg_config: str, name: str) -> Path:
     return Path(ask_pg_config(pg_config, "--bindir"), name)
+
+
+def stop_servers_on_sigterm() -> None:
+    """Have SIGTERM unwind the program as Ctrl-C does."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def give_to_server(folder: Path) -> None:
@@ -106,12 +112,14 @@ def create_cluster(pg_config: str, data: Path) -> None:
 def running(pg_config: str, data: Path, settings: Settings) -> Iterator[Server]:
     """Run a server on an existing data directory."""
     pg_ctl = program(pg_config, "pg_ctl")
+    if not (data / "PG_VERSION").exists():
+        raise RuntimeError(f"{data} is not a data directory")
+    if is_running(pg_ctl, data):
+        raise RuntimeError(f"another server is using {data}")
     with server_folder() as host:
         server = Server(pg_config, host)
         chosen = {**BASE_SETTINGS, "unix_socket_directories": str(host), **settings}
         options = shlex.join(f"--{name}={value}" for name, value in chosen.items())
-        if is_running(pg_ctl, data):
-            raise RuntimeError(f"another server is using {data}")
         try:
             run_as_server(pg_ctl, "start", "-D", data, "-l", server.log, "-o", options)
         except subprocess.CalledProcessError as error:
