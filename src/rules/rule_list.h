@@ -8,7 +8,9 @@
  */
 
 /* These open the way for filters, so they come first. */
+RULE(decorrelate, "Enables joining to correlated aggregates and EXISTS in place of running them for each row.")
 
 /* These derive and move filters. */
+RULE(unwrap_column, "Enables adding a range on a column to a filter on a cast or truncation of it.")
 
 /* These cut rows off, so they come after every filter is in place. */

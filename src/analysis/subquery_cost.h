@@ -1,0 +1,29 @@
+/*
+ * subquery_cost.h
+ *	  What is the cheapest way to run a correlated subquery?
+ */
+#ifndef PUSHDOWN_SUBQUERY_COST_H
+#define PUSHDOWN_SUBQUERY_COST_H
+
+#include "analysis/correlation.h"
+#include "nodes/params.h"
+
+typedef enum SubqueryMethod
+{
+	SUBQUERY_PER_ROW,			/* as PostgreSQL does */
+	SUBQUERY_PER_KEY,			/* once for each key that the outer rows have */
+	SUBQUERY_GROUPED,			/* once, for all keys */
+} SubqueryMethod;
+
+typedef struct SubqueryUse
+{
+	List	   *levels;			/* the query that has it, and its ancestors */
+	ParamListInfo params;
+	bool		is_exists;
+	bool		in_where;
+	bool		conditional;	/* a CASE or COALESCE may skip it */
+} SubqueryUse;
+
+extern SubqueryMethod cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation);
+
+#endif							/* PUSHDOWN_SUBQUERY_COST_H */

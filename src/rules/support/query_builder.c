@@ -1,0 +1,159 @@
+/*
+ * query_builder.c
+ *	  Makes the pieces of a Query that the parser would.
+ */
+#include "postgres.h"
+
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "rules/support/query_builder.h"
+#include "utils/lsyscache.h"
+
+Node *
+make_bigint(int64 value)
+{
+	return (Node *) makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+							  Int64GetDatum(value), false, FLOAT8PASSBYVAL);
+}
+
+/* For functions that need no collation.  The arguments are copied. */
+Node *
+make_call(Oid function, List *args)
+{
+	return (Node *) makeFuncExpr(function, get_func_rettype(function), copyObject(args),
+								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+}
+
+/* The operands are copied. */
+Node *
+make_binary_op(Oid operator, Node *left, Node *right, Oid collation)
+{
+	Expr	   *op = make_opclause(operator, get_op_rettype(operator), false,
+								   (Expr *) copyObject(left), (Expr *) copyObject(right),
+								   InvalidOid, collation);
+
+	set_opfuncid((OpExpr *) op);
+	return (Node *) op;
+}
+
+/* LEAST or GREATEST, of a type without collation. */
+Node *
+make_extreme(MinMaxOp op, List *args)
+{
+	MinMaxExpr *extreme = makeNode(MinMaxExpr);
+
+	extreme->minmaxtype = exprType(linitial(args));
+	extreme->op = op;
+	extreme->args = args;
+	extreme->location = -1;
+	return (Node *) extreme;
+}
+
+/* With no "otherwise", the value is then NULL. */
+Node *
+make_case(Node *condition, Node *result, Node *otherwise)
+{
+	CaseWhen   *when = makeNode(CaseWhen);
+	CaseExpr   *expr = makeNode(CaseExpr);
+
+	when->expr = (Expr *) condition;
+	when->result = (Expr *) result;
+	when->location = -1;
+	expr->casetype = exprType(result);
+	expr->casecollid = exprCollation(result);
+	expr->args = list_make1(when);
+	expr->defresult = otherwise ? (Expr *) otherwise :
+		(Expr *) makeNullConst(expr->casetype, exprTypmod(result), expr->casecollid);
+	expr->location = -1;
+	return (Node *) expr;
+}
+
+Node *
+make_null_test(Node *arg, NullTestType type)
+{
+	NullTest   *test = makeNode(NullTest);
+
+	test->arg = (Expr *) arg;
+	test->nulltesttype = type;
+	test->location = -1;
+	return (Node *) test;
+}
+
+Node *
+make_scalar_sublink(Query *query)
+{
+	SubLink    *sublink = makeNode(SubLink);
+
+	sublink->subLinkType = EXPR_SUBLINK;
+	sublink->subselect = (Node *) query;
+	sublink->location = -1;
+	return (Node *) sublink;
+}
+
+Query *
+make_select(void)
+{
+	Query	   *query = makeNode(Query);
+
+	query->commandType = CMD_SELECT;
+	query->canSetTag = true;
+	query->jointree = makeFromExpr(NIL, NULL);
+	return query;
+}
+
+TargetEntry *
+add_output(Query *query, Node *expr)
+{
+	AttrNumber	position = (AttrNumber) (list_length(query->targetList) + 1);
+	TargetEntry *output = makeTargetEntry((Expr *) expr, position,
+										  psprintf("column%d", position), false);
+
+	query->targetList = lappend(query->targetList, output);
+	return output;
+}
+
+/* The caller puts the result in the join tree. */
+RangeTblRef *
+add_range_table_entry(Query *query, RangeTblEntry *rte)
+{
+	RangeTblRef *reference = makeNode(RangeTblRef);
+
+	query->rtable = lappend(query->rtable, rte);
+	reference->rtindex = list_length(query->rtable);
+	return reference;
+}
+
+RangeTblEntry *
+make_subquery_entry(Query *subquery, const char *name)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+	List	   *columns = NIL;
+	ListCell   *lc;
+
+	foreach(lc, subquery->targetList)
+	{
+		TargetEntry *output = lfirst(lc);
+
+		if (!output->resjunk)
+			columns = lappend(columns, makeString(pstrdup(output->resname ? output->resname : "?column?")));
+	}
+	rte->rtekind = RTE_SUBQUERY;
+	rte->subquery = subquery;
+	rte->eref = makeAlias(name, columns);
+	rte->inFromCl = true;
+	return rte;
+}
+
+/* A join whose columns nothing refers to. */
+RangeTblEntry *
+make_join_entry(JoinType type)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+
+	rte->rtekind = RTE_JOIN;
+	rte->jointype = type;
+	rte->eref = makeAlias("unnamed_join", NIL);
+	rte->inFromCl = true;
+	return rte;
+}

@@ -1,0 +1,24 @@
+/*
+ * query_builder.h
+ *	  Makes the pieces of a Query that the parser would.
+ */
+#ifndef PUSHDOWN_QUERY_BUILDER_H
+#define PUSHDOWN_QUERY_BUILDER_H
+
+#include "nodes/parsenodes.h"
+
+extern Node *make_bigint(int64 value);
+extern Node *make_call(Oid function, List *args);
+extern Node *make_binary_op(Oid operator, Node *left, Node *right, Oid collation);
+extern Node *make_extreme(MinMaxOp op, List *args);
+extern Node *make_case(Node *condition, Node *result, Node *otherwise);
+extern Node *make_null_test(Node *arg, NullTestType type);
+extern Node *make_scalar_sublink(Query *query);
+
+extern Query *make_select(void);
+extern TargetEntry *add_output(Query *query, Node *expr);
+extern RangeTblRef *add_range_table_entry(Query *query, RangeTblEntry *rte);
+extern RangeTblEntry *make_subquery_entry(Query *subquery, const char *name);
+extern RangeTblEntry *make_join_entry(JoinType type);
+
+#endif							/* PUSHDOWN_QUERY_BUILDER_H */
