@@ -21,11 +21,13 @@
 #include "parser/parse_relation.h"
 #define rte_check_as_user(query, rte) \
 	((rte)->perminfoindex ? getRTEPermissionInfo((query)->rteperminfos, rte)->checkAsUser : InvalidOid)
+#define copy_permissions(to, from) ((to)->rteperminfos = copyObject((from)->rteperminfos))
 #define var_nulled_by(var, join) \
 	add_nulling_relids((Node *) (var), NULL, bms_make_singleton((int) (join)))
 #define relids_in_jointree(node) get_relids_in_jointree(node, true, true)
 #else
 #define rte_check_as_user(query, rte) ((rte)->checkAsUser)
+#define copy_permissions(to, from) ((void) 0)
 #define var_nulled_by(var, join) ((Node *) (var))
 #define relids_in_jointree(node) get_relids_in_jointree(node, true)
 #endif

@@ -145,6 +145,33 @@ make_subquery_entry(Query *subquery, const char *name)
 	return rte;
 }
 
+/* The arms' columns must agree in type, typmod and collation. */
+Query *
+make_union_all(Query *left, Query *right)
+{
+	Query	   *query = make_select();
+	SetOperationStmt *op = makeNode(SetOperationStmt);
+	ListCell   *lc;
+
+	op->op = SETOP_UNION;
+	op->all = true;
+	op->larg = (Node *) add_range_table_entry(query, make_subquery_entry(left, "*SELECT* 1"));
+	op->rarg = (Node *) add_range_table_entry(query, make_subquery_entry(right, "*SELECT* 2"));
+	foreach(lc, left->targetList)
+	{
+		Var		   *column = makeVarFromTargetEntry(1, lfirst(lc));
+
+		if (lfirst_node(TargetEntry, lc)->resjunk)
+			break;
+		op->colTypes = lappend_oid(op->colTypes, column->vartype);
+		op->colTypmods = lappend_int(op->colTypmods, column->vartypmod);
+		op->colCollations = lappend_oid(op->colCollations, column->varcollid);
+		add_output(query, (Node *) column);
+	}
+	query->setOperations = (Node *) op;
+	return query;
+}
+
 /* A join whose columns nothing refers to. */
 RangeTblEntry *
 make_join_entry(JoinType type)

@@ -1,0 +1,12 @@
+/*
+ * ordered_index.h
+ *	  Does an index return one key's rows in a given order?
+ */
+#ifndef PUSHDOWN_ORDERED_INDEX_H
+#define PUSHDOWN_ORDERED_INDEX_H
+
+#include "nodes/parsenodes.h"
+
+extern bool has_ordered_index(RangeTblEntry *table, Var *key, Node *sort_expr, SortGroupClause *sort);
+
+#endif							/* PUSHDOWN_ORDERED_INDEX_H */
