@@ -65,3 +65,11 @@ reads_enclosing_query(Query *query)
 {
 	return reads_level_or_above((Node *) query, 0);
 }
+
+bool
+has_correlated_sublink(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, SubLink) && contain_vars_of_level(((SubLink *) node)->subselect, 1))
+		return true;
+	return expression_tree_walker(node, has_correlated_sublink, context);
+}

@@ -11,5 +11,6 @@ extern List *conjuncts_of(Node *quals);
 extern Bitmapset *inputs_of(Node *expr);
 extern bool reads_level_or_above(Node *node, int level);
 extern bool reads_enclosing_query(Query *query);
+extern bool has_correlated_sublink(Node *node, void *context);
 
 #endif							/* PUSHDOWN_CONJUNCTS_H */

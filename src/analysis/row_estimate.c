@@ -24,6 +24,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/plancat.h"
 #include "parser/parsetree.h"
+#include "partitioning/partdesc.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -166,7 +167,10 @@ filter_selectivity(List *levels, Index rtindex, List *filters, ParamListInfo par
 	root->simple_rte_array[rtindex] = rte = copyObject(rte);
 	rte->inh = rte->inh && has_subclass(rte->relid);
 	build_simple_rel(root, rtindex, NULL)->tuples = table_rows(rte->relid);
-	return selectivity * clauselist_selectivity(root, plain, rtindex, JOIN_INNER, NULL);
+	selectivity *= clauselist_selectivity(root, plain, rtindex, JOIN_INNER, NULL);
+	if (root->glob->partition_directory != NULL)
+		DestroyPartitionDirectory(root->glob->partition_directory);
+	return selectivity;
 }
 
 static double
@@ -207,11 +211,17 @@ add_input(Estimator *estimator, Index rtindex, bool counts)
 	estimator->total.inputs[rtindex] = counts ? input.returned : 0;
 }
 
+/* Correlated subqueries run last, and so are left out: they see all these rows. */
 static void
 add_conditions(Estimator *estimator, Node *quals)
 {
-	estimator->conditions = list_concat(estimator->conditions,
-										make_ands_implicit((Expr *) fold_constants(quals, estimator->params)));
+	ListCell   *lc;
+
+	foreach(lc, conjuncts_of(fold_constants(quals, estimator->params)))
+	{
+		if (!has_correlated_sublink(lfirst(lc), NULL))
+			estimator->conditions = lappend(estimator->conditions, lfirst(lc));
+	}
 }
 
 /* An outer join is taken to return as many rows as its preserved side. */

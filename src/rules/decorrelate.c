@@ -258,14 +258,6 @@ empty_values_are_known(Query *aggregated)
 	return true;
 }
 
-static bool
-has_correlated_sublink(Node *node, void *context)
-{
-	if (node != NULL && IsA(node, SubLink) && contain_vars_of_level(((SubLink *) node)->subselect, 1))
-		return true;
-	return expression_tree_walker(node, has_correlated_sublink, context);
-}
-
 /* Condition 5.  Subqueries run in a fixed order, but joins do not. */
 static bool
 conditions_may_guard(const SubqueryUse *use)
@@ -395,6 +387,23 @@ group_by_keys(Lookup *lookup, List *keys)
 }
 
 /*
+ * The planner does not memoize an input that it knows to have one row, if the
+ * join has a filter.  OFFSET 0 keeps it from knowing.
+ */
+static Query *
+for_one_key(Lookup *lookup, const Correlation *correlation)
+{
+	Query	   *fence;
+
+	lookup->query->jointree->quals = correlation->whole->jointree->quals;
+	if (correlation->whole->groupClause != NIL)
+		group_by_keys(lookup, correlation->keys);
+	fence = select_all_from(lookup->query, "aggregated");
+	fence->limitOffset = make_bigint(0);
+	return fence;
+}
+
+/*
  * Joins to the one FROM item that has the keys, if there is one, so that the
  * planner stays free to order the others.
  */
@@ -437,14 +446,10 @@ join_to_subquery(Query *query, Site *site, Query *aggregated, bool lateral)
 	RangeTblEntry *rte;
 
 	lookup.found = lookup_column(&lookup, add_output(aggregated, makeBoolConst(true, false)));
-	if (!lateral)
-		join->quals = (Node *) make_ands_explicit(group_by_keys(&lookup, site->correlation.keys));
+	if (lateral)
+		aggregated = for_one_key(&lookup, &site->correlation);
 	else
-	{
-		aggregated->jointree->quals = site->correlation.whole->jointree->quals;
-		if (site->correlation.rest->groupClause != NIL)
-			group_by_keys(&lookup, site->correlation.keys);
-	}
+		join->quals = (Node *) make_ands_explicit(group_by_keys(&lookup, site->correlation.keys));
 
 	rte = make_subquery_entry(aggregated, "decorrelated");
 	rte->lateral = lateral;

@@ -26,6 +26,7 @@
 #include "analysis/expressions.h"
 #include "analysis/ordered_index.h"
 #include "analysis/row_estimate.h"
+#include "analysis/view_column.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
@@ -313,11 +314,12 @@ cut_table(const Match *match)
 static void
 probe_by_join(const Match *match, RangeTblEntry *rte)
 {
-	OpExpr	   *condition = match->join;
+	Node	   *wanted = get_rightop(match->join);
+	Node	   *condition;
 
-	linitial(condition->args) = copyObject(match->key);
-	IncrementVarSublevelsUp(lsecond(condition->args), 2, 0);
-	AddQual(cut_table(match)->subquery, (Node *) condition);
+	IncrementVarSublevelsUp(wanted, 2, 0);
+	condition = make_binary_op(match->join->opno, (Node *) match->key, wanted, match->join->inputcollid);
+	AddQual(cut_table(match)->subquery, condition);
 	rte->lateral = true;
 }
 

@@ -25,7 +25,6 @@
 #include "nodes/nodeFuncs.h"
 #include "parser/parse_coerce.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 #include "rules/rules.h"
 #include "rules/support/query_builder.h"
 #include "rules/support/top_n.h"
@@ -79,24 +78,16 @@ static Arm *
 make_arm(RangeTblEntry *rte, List *parents)
 {
 	Arm		   *arm = palloc(sizeof(Arm));
-	RangeTblRef *input;
 	ListCell   *lc;
 
-	*arm = (Arm) {rte, make_select()};
-	input = add_range_table_entry(arm->wrapper, make_subquery_entry(copyObject(rte->subquery), "arm"));
-	IncrementVarSublevelsUp((Node *) linitial_node(RangeTblEntry, arm->wrapper->rtable)->subquery, 1, 1);
-	arm->wrapper->jointree->fromlist = list_make1(input);
-	foreach(lc, rte->subquery->targetList)
+	*arm = (Arm) {rte, select_all_from(rte->subquery, "arm")};
+	foreach(lc, arm->wrapper->targetList)
 	{
 		TargetEntry *output = lfirst(lc);
-		Node	   *value = (Node *) makeVarFromTargetEntry(input->rtindex, output);
 		ListCell   *parent;
 
-		if (output->resjunk)
-			break;
 		foreach(parent, parents)
-			value = as_union_column(value, lfirst(parent), output->resno - 1);
-		add_output(arm->wrapper, value)->resname = output->resname;
+			output->expr = (Expr *) as_union_column((Node *) output->expr, lfirst(parent), output->resno - 1);
 	}
 	return arm;
 }

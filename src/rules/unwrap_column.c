@@ -8,7 +8,7 @@
  *
  * The filter stays, since the range may be loose.  Its new spelling passes the
  * same rows, but the planner expects nearly all of them to, and so counts only
- * the range.
+ * the range.  If a view applies the function, the range goes into the view.
  *
  * Safe because the filter implies the range, if:
  * 1. The functions around the column keep its order (wrapper_inverse.c).
@@ -23,11 +23,13 @@
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
 #include "analysis/row_estimate.h"
+#include "analysis/view_column.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -41,10 +43,10 @@
 /* A longer IN list of times gets one range around all of its values. */
 #define MAX_RANGES		16
 
-/* The largest share of a table for which a range pays. */
+/* The largest share of the rows that a range may keep, and still pay. */
 #define MAX_SHARE		0.6
 
-/* The same, if a sequential scan would compute the bounds for each row. */
+/* Of the whole table, if a sequential scan would compute the bounds for each row. */
 #define MAX_SHARE_WITH_COSTLY_BOUNDS 0.1
 
 static const Hazard value_varies = {"the value that it is compared with is volatile or comes from a subquery"};
@@ -54,7 +56,7 @@ static const Hazard not_searchable = {
 };
 static const Hazard has_expression_index = {"an index or partition key on an expression may serve the filter as written"};
 static const Hazard is_join_key = {"the same expression is a join key, and PostgreSQL carries the filter across"};
-static const Hazard not_selective = {"the range would cover much of the table"};
+static const Hazard not_selective = {"the range would rule out few more rows"};
 
 /* How to write a bound that does not fold to a constant. */
 typedef enum BoundStyle
@@ -67,8 +69,10 @@ typedef enum BoundStyle
 /* The filters of one WHERE or ON clause on one column. */
 typedef struct Target
 {
+	List	   *levels;			/* of the query that has the column */
 	Node	   *column;
-	List	   *filters;
+	List	   *filters;		/* in that query's terms */
+	List	   *written;		/* the same, as they stand in the clause */
 	List	   *wrapped;		/* the functions of the column in them */
 } Target;
 
@@ -172,25 +176,60 @@ match_filter(Node *filter, ParamListInfo params, Target *target)
 	return true;
 }
 
+static bool
+has_subquery_input(Query *query)
+{
+	ListCell   *lc;
+
+	foreach(lc, query->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, lc)->rtekind == RTE_SUBQUERY || lfirst_node(RangeTblEntry, lc)->rtekind == RTE_CTE)
+			return true;
+	}
+	return false;
+}
+
 static List *
-add_filter(List *targets, Node *filter, const Target *match)
+add_match(List *targets, const Target *match, Node *filter, Node *written)
 {
 	Target	   *target = NULL;
 	ListCell   *lc;
 
 	foreach(lc, targets)
 	{
-		if (equal(((Target *) lfirst(lc))->column, match->column))
-			target = lfirst(lc);
+		Target	   *other = lfirst(lc);
+
+		if (linitial(other->levels) == linitial(match->levels) && equal(other->column, match->column))
+			target = other;
 	}
 	if (target == NULL)
 	{
-		target = palloc0(sizeof(Target));
-		target->column = match->column;
+		target = palloc(sizeof(Target));
+		*target = (Target) {match->levels, match->column};
 		targets = lappend(targets, target);
 	}
 	target->filters = lappend(target->filters, filter);
-	target->wrapped = list_concat_unique(target->wrapped, match->wrapped);
+	target->written = lappend(target->written, written);
+	target->wrapped = list_concat_unique(target->wrapped, filter == written ? match->wrapped : pull_vars_of_level(written, 0));
+	return targets;
+}
+
+static List *
+match_targets(List *levels, List *conditions, bool enter_views, ParamListInfo params)
+{
+	List	   *targets = NIL;
+	ListCell   *lc;
+
+	foreach(lc, conditions)
+	{
+		Target		match = {levels};
+		Node	   *filter = enter_views ? filter_on_computed_column(&match.levels, lfirst(lc)) : NULL;
+
+		if (filter == NULL)
+			filter = lfirst(lc);
+		if (match_filter(filter, params, &match))
+			targets = add_match(targets, &match, filter, lfirst(lc));
+	}
 	return targets;
 }
 
@@ -321,6 +360,24 @@ range_selectivity(List *ranges, const ColumnOrigin *origin, ParamListInfo params
 	return filter_selectivity(origin->levels, origin->var->varno, ranges, params);
 }
 
+/* The WHERE clause's comparisons of the bare column with a value. */
+static List *
+written_ranges(const Target *target)
+{
+	List	   *ranges = NIL;
+	ListCell   *lc;
+
+	foreach(lc, conjuncts_of(linitial_node(Query, target->levels)->jointree->quals))
+	{
+		Node	   *condition = lfirst(lc);
+
+		if (is_opclause(condition) && list_member(((OpExpr *) condition)->args, target->column) &&
+			list_length(pull_vars_of_level(condition, 0)) == 1 && !contain_leaked_vars(condition))
+			ranges = lappend(ranges, condition);
+	}
+	return ranges;
+}
+
 /* On success, "ranges" are the conditions to add. */
 static const Hazard *
 plan_ranges(RuleContext *context, Query *query, const Target *target, List **ranges)
@@ -328,9 +385,8 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 	Derivation	derivation = {context->params, BOUNDS_INLINE};
 	Derivation	once = {context->params, BOUNDS_ONCE};
 	Derivation	any_zone = {context->params, BOUNDS_ANY_ZONE};
-	List	   *levels = lcons(query, list_copy(context->ancestors));
 	ColumnOrigin origin;
-	bool		known = find_column_origin(levels, target->column, &origin);
+	bool		known = find_column_origin(target->levels, target->column, &origin);
 	bool		prunes = known && (column_is_partition_key(&origin) ||
 								   get_rel_relkind(origin.table) == RELKIND_FOREIGN_TABLE);
 	List	   *constant_ranges;
@@ -348,10 +404,15 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 	}
 
 	*ranges = derive_ranges(target, &derivation);
-	if (!pushdown_always_apply &&
-		range_selectivity(*ranges, &origin, context->params) >
-		(derivation.costly && !prunes ? MAX_SHARE_WITH_COSTLY_BOUNDS : MAX_SHARE))
-		return &not_selective;
+	if (!pushdown_always_apply)
+	{
+		List	   *written = written_ranges(target);
+		double		before = range_selectivity(written, &origin, context->params);
+		double		after = range_selectivity(list_concat(written, *ranges), &origin, context->params);
+
+		if (after > MAX_SHARE * before || (derivation.costly && !prunes && after > MAX_SHARE_WITH_COSTLY_BOUNDS))
+			return &not_selective;
+	}
 
 	/* Every row of a partition that survives would compute an inline bound. */
 	if (prunes && derivation.costly)
@@ -379,22 +440,18 @@ static bool
 unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 {
 	List	   *conditions = conjuncts_of(*quals);
-	List	   *targets = NIL;
+	bool		enter_views = quals == &query->jointree->quals && has_subquery_input(query);
 	bool		changed = false;
 	ListCell   *lc;
 
-	foreach(lc, conditions)
-	{
-		Target		match = {0};
-
-		if (match_filter(lfirst(lc), context->params, &match))
-			targets = add_filter(targets, lfirst(lc), &match);
-	}
-	foreach(lc, targets)
+	if (conditions == NIL)
+		return false;
+	foreach(lc, match_targets(lcons(query, list_copy(context->ancestors)), conditions, enter_views, context->params))
 	{
 		Target	   *target = lfirst(lc);
+		Query	   *owner = linitial(target->levels);
 		Var		   *column = castNode(Var, strip_relabeling(target->column));
-		const char *name = get_rte_attribute_name(rt_fetch(column->varno, query->rtable), column->varattno);
+		const char *name = get_rte_attribute_name(rt_fetch(column->varno, owner->rtable), column->varattno);
 		List	   *ranges = NIL;
 		const Hazard *hazard = plan_ranges(context, query, target, &ranges);
 
@@ -403,10 +460,14 @@ unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 			report_declined(context->rule, name, hazard);
 			continue;
 		}
-		conditions = list_concat(list_difference_ptr(conditions, target->filters), ranges);
-		conditions = lappend(conditions, hide_from_estimates((Node *) make_ands_explicit(target->filters)));
+		conditions = list_difference_ptr(conditions, target->written);
+		if (owner == query)
+			conditions = list_concat(conditions, ranges);
+		else
+			AddQual(owner, (Node *) make_ands_explicit(ranges));
+		owner->hasSubLinks |= checkExprHasSubLink((Node *) ranges);
+		conditions = lappend(conditions, hide_from_estimates((Node *) make_ands_explicit(target->written)));
 		*quals = (Node *) make_ands_explicit(conditions);
-		query->hasSubLinks |= checkExprHasSubLink((Node *) ranges);
 		report_applied(context->rule, name, "a range on the bare column was added");
 		changed = true;
 	}

@@ -7,6 +7,7 @@
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
+#include "rewrite/rewriteManip.h"
 #include "rules/support/query_builder.h"
 #include "utils/lsyscache.h"
 
@@ -25,14 +26,28 @@ make_call(Oid function, List *args)
 								 InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
 }
 
-/* The operands are copied. */
+/* Without the label, the planner would not match a varchar to its index's order. */
+static Expr *
+make_operand(Node *value, Oid type)
+{
+	Expr	   *copy = (Expr *) copyObject(value);
+
+	if (exprType(value) == type || get_typtype(type) == TYPTYPE_PSEUDO)
+		return copy;
+	return (Expr *) makeRelabelType(copy, type, -1, exprCollation(value), COERCE_IMPLICIT_CAST);
+}
+
+/* The operands are copied, and must be binary-compatible with the operator. */
 Node *
 make_binary_op(Oid operator, Node *left, Node *right, Oid collation)
 {
-	Expr	   *op = make_opclause(operator, get_op_rettype(operator), false,
-								   (Expr *) copyObject(left), (Expr *) copyObject(right),
-								   InvalidOid, collation);
+	Oid			left_type;
+	Oid			right_type;
+	Expr	   *op;
 
+	op_input_types(operator, &left_type, &right_type);
+	op = make_opclause(operator, get_op_rettype(operator), false,
+					   make_operand(left, left_type), make_operand(right, right_type), InvalidOid, collation);
 	set_opfuncid((OpExpr *) op);
 	return (Node *) op;
 }
@@ -143,6 +158,26 @@ make_subquery_entry(Query *subquery, const char *name)
 	rte->eref = makeAlias(name, columns);
 	rte->inFromCl = true;
 	return rte;
+}
+
+/* SELECT * FROM a copy of the subquery, to stand where the subquery stood. */
+Query *
+select_all_from(Query *subquery, const char *name)
+{
+	Query	   *query = make_select();
+	ListCell   *lc;
+
+	subquery = copyObject(subquery);
+	IncrementVarSublevelsUp((Node *) subquery, 1, 1);
+	query->jointree->fromlist = list_make1(add_range_table_entry(query, make_subquery_entry(subquery, name)));
+	foreach(lc, subquery->targetList)
+	{
+		TargetEntry *output = lfirst(lc);
+
+		if (!output->resjunk)
+			add_output(query, (Node *) makeVarFromTargetEntry(1, output))->resname = output->resname;
+	}
+	return query;
 }
 
 /* The arms' columns must agree in type, typmod and collation. */

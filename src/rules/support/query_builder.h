@@ -19,6 +19,7 @@ extern Query *make_select(void);
 extern TargetEntry *add_output(Query *query, Node *expr);
 extern RangeTblRef *add_range_table_entry(Query *query, RangeTblEntry *rte);
 extern RangeTblEntry *make_subquery_entry(Query *subquery, const char *name);
+extern Query *select_all_from(Query *subquery, const char *name);
 extern Query *make_union_all(Query *left, Query *right);
 extern RangeTblEntry *make_join_entry(JoinType type);
 

@@ -9,6 +9,7 @@
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
 #include "analysis/row_estimate.h"
+#include "analysis/view_column.h"
 #include "compat.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -170,18 +171,6 @@ sole_entry(Query *query)
 	if (list_length(from) != 1 || !IsA(linitial(from), RangeTblRef))
 		return NULL;
 	return rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
-}
-
-/* Is the entry a subquery, or a CTE that is as good as one, and no barrier? */
-bool
-is_private_subquery(List *levels, RangeTblEntry *rte)
-{
-	CommonTableExpr *cte;
-
-	if (rte->rtekind != RTE_CTE)
-		return rte->rtekind == RTE_SUBQUERY && !rte->security_barrier;
-	cte = referenced_cte(levels, rte);
-	return cte->cterefcount == 1 && !cte_is_materialized(cte) && derived_table_levels(levels, rte) != NIL;
 }
 
 /* The query behind the sole entry, if it is one level down and ours to change. */

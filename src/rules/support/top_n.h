@@ -29,7 +29,6 @@ extern void apply_top_n(Query *query, const TopN *top);
 
 extern bool only_joins_and_projects(Query *query);
 extern RangeTblEntry *sole_entry(Query *query);
-extern bool is_private_subquery(List *levels, RangeTblEntry *rte);
 extern Query *sole_input(Query *query);
 extern Node *preserved_side(Query *query);
 extern const Hazard *left_join_top_n_hazard(Query *query, const TopN *top);
