@@ -36,6 +36,8 @@ SELECT about, fired(query) ~ 'decorrelate' AS fired, same_rows(query) FROM (VALU
 	 $$WITH t AS (SELECT buyer, region, sum(price) AS p FROM sale GROUP BY 1, 2) SELECT * FROM t a WHERE p > (SELECT avg(p) FROM t b WHERE b.region = a.region)$$),
 	('division by a sum that is 0 only for other keys',
 	 $$SELECT id FROM buyer b WHERE 100 / (SELECT sum(parts) FROM sale s WHERE s.buyer = b.id) > 10$$),
+	('in a CASE',
+	 $$SELECT CASE WHEN quota = 0 THEN 0 WHEN quota < 6 THEN (SELECT count(*) FROM sale s WHERE s.buyer = b.id) END FROM buyer b$$),
 	('in a view',
 	 $$TABLE buyer_totals$$)
 ) cases (about, query);

@@ -68,10 +68,9 @@ is_in_from_clause(List *levels)
 
 /* Filters and limits of enclosing queries may reach down into a view. */
 static double
-estimate_calls(const SubqueryUse *use)
+estimate_calls(const SubqueryUse *use, RowEstimate below)
 {
 	List	   *levels = use->levels;
-	RowEstimate below = estimate_rows(levels, use->params);
 	double		calls = Min(below.joined, rows_until_limit(levels, use->params, use->in_where));
 
 	while (list_length(levels) > 1 && linitial_node(Query, levels)->limitCount == NULL &&
@@ -133,6 +132,17 @@ rows_per_scan(List *levels, Node *key, ParamListInfo params)
 	return below != NIL ? estimate_rows(below, params).returned : 1;
 }
 
+/* Joins can repeat a key, but not add to those that its own input has. */
+static double
+keys_asked_for(List *levels, Node *key, const RowEstimate *outer)
+{
+	int			input;
+
+	if (bms_get_singleton_member(inputs_of(key), &input) && outer->inputs[input] > 0)
+		return Min(distinct_values(levels, key), outer->inputs[input]);
+	return distinct_values(levels, key);
+}
+
 /* The planner reads a lone min() or max() off one end of an index. */
 static bool
 reads_end_of_index(List *levels)
@@ -150,7 +160,8 @@ cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation)
 {
 	List	   *inner_levels = lcons(correlation->rest, list_copy(use->levels));
 	List	   *call_levels = lcons(correlation->whole, list_copy(use->levels));
-	double		calls = estimate_calls(use);
+	RowEstimate outer = estimate_rows(use->levels, use->params);
+	double		calls = estimate_calls(use, outer);
 	double		groups = 1;
 	double		outer_keys = 1;
 	double		scanned = INFINITY;
@@ -172,7 +183,7 @@ cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation)
 		searchable |= key_is_searchable(call_levels, key->inner);
 		scanned = Min(scanned, rows_per_scan(inner_levels, key->inner, use->params));
 		groups *= distinct_values(inner_levels, key->inner);
-		outer_keys *= distinct_values(use->levels, key->outer);
+		outer_keys *= keys_asked_for(use->levels, key->outer, &outer);
 	}
 
 	/* For EXISTS, the planner itself chooses between an index and a hash table. */

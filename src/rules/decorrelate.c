@@ -71,7 +71,8 @@ typedef struct Search
 {
 	SubqueryUse use;			/* describes the current position */
 	bool		per_input_row;	/* and not per group */
-	List	   *sites;
+	Node	   *certain;		/* the one child that must run, if others need not */
+	List	  **sites;
 } Search;
 
 /* The new FROM item, while it is being built. */
@@ -86,50 +87,40 @@ typedef struct Lookup
 /* ---- Match ---- */
 
 static bool
-find_sites(Node *node, Search *search)
+find_sites(Node *node, Search *outside)
 {
-	Search		outside = *search;
+	Search		search = *outside;
 
 	if (node == NULL)
 		return false;
+	search.use.conditional |= outside->certain != NULL && outside->certain != node;
 	if (IsA(node, SubLink))
 	{
 		SubLink    *sublink = (SubLink *) node;
 		bool		is_exists = sublink->subLinkType == EXISTS_SUBLINK;
 
-		if (search->per_input_row &&
+		if (search.per_input_row &&
 			(is_exists || (sublink->subLinkType == EXPR_SUBLINK && castNode(Query, sublink->subselect)->hasAggs)) &&
 			contain_vars_of_level(sublink->subselect, 1))
 		{
 			Site	   *site = palloc(sizeof(Site));
 
-			*site = (Site) {.sublink = sublink, .use = search->use};
+			*site = (Site) {.sublink = sublink, .use = search.use};
 			site->use.is_exists = is_exists;
-			search->sites = lappend(search->sites, site);
+			*search.sites = lappend(*search.sites, site);
 		}
 		return false;
 	}
-	if (IsA(node, CoalesceExpr))
-	{
-		/* The first argument always runs. */
-		find_sites(linitial(((CoalesceExpr *) node)->args), search);
-		node = (Node *) list_copy_tail(((CoalesceExpr *) node)->args, 1);
-		search->use.conditional = true;
-	}
-	else if (IsA(node, CaseExpr))
-	{
-		CaseExpr   *expr = (CaseExpr *) node;
-		CaseWhen   *first = linitial(expr->args);
 
-		find_sites((Node *) list_make2(expr->arg, first->expr), search);
-		node = (Node *) list_make3(first->result, list_copy_tail(expr->args, 1), expr->defresult);
-		search->use.conditional = true;
-	}
-	search->per_input_row |= node != NULL && IsA(node, Aggref);
-	expression_tree_walker(node, find_sites, search);
-	search->use.conditional = outside.use.conditional;
-	search->per_input_row = outside.per_input_row;
-	return false;
+	/* Only the first argument of these is sure to run. */
+	if (IsA(node, CoalesceExpr))
+		search.certain = linitial(((CoalesceExpr *) node)->args);
+	else if (IsA(node, CaseExpr))
+		search.certain = (Node *) linitial_node(CaseWhen, ((CaseExpr *) node)->args)->expr;
+	else
+		search.certain = NULL;
+	search.per_input_row |= IsA(node, Aggref);
+	return expression_tree_walker(node, find_sites, &search);
 }
 
 /* The planner makes a semi or anti join of these by itself. */
@@ -144,7 +135,8 @@ is_bare_exists(Node *condition)
 static List *
 match_sites(RuleContext *context, Query *query)
 {
-	Search		search = {.use = {.levels = lcons(query, list_copy(context->ancestors)), .params = context->params}};
+	List	   *sites = NIL;
+	Search		search = {{lcons(query, list_copy(context->ancestors)), context->params}, .sites = &sites};
 	ListCell   *lc;
 
 	search.per_input_row = !query->hasAggs && query->groupClause == NIL &&
@@ -157,7 +149,7 @@ match_sites(RuleContext *context, Query *query)
 		if (!is_bare_exists(lfirst(lc)))
 			find_sites(lfirst(lc), &search);
 	}
-	return search.sites;
+	return sites;
 }
 
 /* ---- Prove ---- */
