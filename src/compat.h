@@ -11,6 +11,22 @@
 #error "pg_pushdown supports PostgreSQL 15 to 18"
 #endif
 
+/* ---- Lists ---- */
+
+/* 17 added loops that declare their own variable. */
+#if PG_VERSION_NUM < 170000
+#define foreach_value(declaration, var, list, fetch) \
+	for (declaration var = 0, *var##_once = (void *) 1; var##_once; var##_once = NULL) \
+		for (ForEachState var##__state = {(list), 0}; \
+			 var##__state.i < list_length(var##__state.l) && \
+			 (var = fetch(&var##__state.l->elements[var##__state.i]), true); \
+			 var##__state.i++)
+#define foreach_ptr(type, var, list) foreach_value(type *, var, list, lfirst)
+#define foreach_node(type, var, list) foreach_ptr(type, var, list)
+#define foreach_int(var, list) foreach_value(int, var, list, lfirst_int)
+#define foreach_oid(var, list) foreach_value(Oid, var, list, lfirst_oid)
+#endif
+
 /* ---- Query trees ---- */
 
 /*
@@ -53,7 +69,48 @@
 
 /* ---- Planner ---- */
 
+/* 16 passes the outer join, and keeps an entry's privileges in its Query. */
+#if PG_VERSION_NUM >= 160000
+#define generate_inner_join_equalities(root, relids, outer, inner) \
+	generate_join_implied_equalities(root, relids, outer, inner, NULL)
+#define adopt_permissions(query, rte, owner) \
+	do { \
+		if ((rte)->perminfoindex != 0) \
+		{ \
+			(query)->rteperminfos = \
+				list_make1(copyObject(getRTEPermissionInfo((owner)->rteperminfos, rte))); \
+			(rte)->perminfoindex = 1; \
+		} \
+	} while (0)
+#else
+#define generate_inner_join_equalities generate_join_implied_equalities
+#define adopt_permissions(query, rte, owner) ((void) 0)
+#endif
+
+/* 17 tells a subquery of its set operation, and keeps each subplan's path. */
+#if PG_VERSION_NUM >= 170000
+#define plan_subquery(root, query) subquery_planner((root)->glob, query, root, false, 0, NULL)
+#define record_subplan_path(root, path) (llast((root)->glob->subpaths) = (path))
+#else
+#define plan_subquery(root, query) subquery_planner((root)->glob, query, root, false, 0)
+#define record_subplan_path(root, path) ((void) 0)
+#endif
+
+/* 18 refers to an Append's pruning steps by number. */
+#if PG_VERSION_NUM >= 180000
+#define disable_append_pruning(append) ((append)->part_prune_index = -1)
+#else
+#define disable_append_pruning(append) ((append)->part_prune_info = NULL)
+#endif
+
 /* ---- Executor ---- */
+
+/* 16 renamed the statistics counters. */
+#if PG_VERSION_NUM >= 160000
+#define tuples_returned_from(relation) ((relation)->pgstat_info->counts.tuples_returned)
+#else
+#define tuples_returned_from(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
+#endif
 
 /* 18 split explain.h. */
 #if PG_VERSION_NUM >= 180000

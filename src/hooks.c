@@ -7,26 +7,86 @@
 #include "activation.h"
 #include "guc.h"
 #include "hooks.h"
+#include "optimizer/paths.h"
 #include "optimizer/planner.h"
+#include "planning/planning.h"
 #include "report/fired_rules.h"
 #include "rules/engine.h"
 
 static planner_hook_type next_planner;
+static set_rel_pathlist_hook_type next_rel_hook;
+static set_join_pathlist_hook_type next_join_hook;
+static create_upper_paths_hook_type next_upper_hook;
 
+static PlannedStmt *
+plan_with_pushdown(Statement *statement, Query *parse, const char *query_string,
+				   int cursor_options, ParamListInfo params)
+{
+	List	   *fired = apply_rules(parse, cursor_options, params);
+	PlannedStmt *plan;
+
+	begin_statement(statement, parse, cursor_options, fired != NIL);
+	plan = next_planner(parse, query_string, cursor_options, params);
+	if (fired != NIL)
+		attach_fired_rules(plan, fired);
+	if (finish_statement(statement, plan))
+		depend_on_extension(plan);
+	return plan;
+}
+
+/* Planning can be reentered, to evaluate a function. */
 static PlannedStmt *
 pushdown_planner(Query *parse, const char *query_string, int cursor_options,
 				 ParamListInfo params)
 {
-	bool		active = pushdown_enabled && extension_is_created();
-	List	   *fired = active ? apply_rules(parse, cursor_options, params) : NIL;
-	PlannedStmt *stmt = next_planner(parse, query_string, cursor_options, params);
+	bool		is_active = pushdown_enabled && extension_is_created();
+	Statement  *outer = current_statement;
+	Statement	statement = {0};
+	PlannedStmt *plan;
 
-	if (fired != NIL)
+	current_statement = is_active ? &statement : NULL;
+	PG_TRY();
 	{
-		attach_fired_rules(stmt, fired);
-		depend_on_extension(stmt);
+		if (current_statement != NULL)
+			plan = plan_with_pushdown(&statement, parse, query_string, cursor_options, params);
+		else
+			plan = next_planner(parse, query_string, cursor_options, params);
 	}
-	return stmt;
+	PG_FINALLY();
+	{
+		current_statement = outer;
+	}
+	PG_END_TRY();
+	return plan;
+}
+
+static void
+pushdown_rel_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry *rte)
+{
+	if (next_rel_hook != NULL)
+		next_rel_hook(root, rel, rti, rte);
+	if (current_statement != NULL)
+		plan_rel(root, rel, rte);
+}
+
+static void
+pushdown_join_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer,
+					RelOptInfo *inner, JoinType type, JoinPathExtraData *extra)
+{
+	if (next_join_hook != NULL)
+		next_join_hook(root, joinrel, outer, inner, type, extra);
+	if (current_statement != NULL)
+		plan_join(root, joinrel, extra);
+}
+
+static void
+pushdown_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
+					 RelOptInfo *output, void *extra)
+{
+	if (next_upper_hook != NULL)
+		next_upper_hook(root, stage, input, output, extra);
+	if (current_statement != NULL && stage == UPPERREL_FINAL)
+		finish_level(root, output);
 }
 
 void
@@ -34,4 +94,10 @@ install_hooks(void)
 {
 	next_planner = planner_hook ? planner_hook : standard_planner;
 	planner_hook = pushdown_planner;
+	next_rel_hook = set_rel_pathlist_hook;
+	set_rel_pathlist_hook = pushdown_rel_paths;
+	next_join_hook = set_join_pathlist_hook;
+	set_join_pathlist_hook = pushdown_join_paths;
+	next_upper_hook = create_upper_paths_hook;
+	create_upper_paths_hook = pushdown_upper_paths;
 }

@@ -8,6 +8,8 @@
 #include "fmgr.h"
 #include "guc.h"
 #include "hooks.h"
+#include "nodes/keyappend/node.h"
+#include "nodes/keyscan/node.h"
 #include "report/fired_rules.h"
 
 PG_MODULE_MAGIC;
@@ -19,6 +21,9 @@ _PG_init(void)
 {
 	define_settings();
 	watch_extension();
+	register_key_append_node();
+	register_key_scan_node();
+	register_key_set_node();
 	register_fired_rules_node();
 	install_hooks();
 }

@@ -1,0 +1,45 @@
+/*
+ * custom.h
+ *	  What the executor leaves to every custom scan.
+ */
+#ifndef PUSHDOWN_CUSTOM_H
+#define PUSHDOWN_CUSTOM_H
+
+#include "executor/executor.h"
+#include "nodes/extensible.h"
+
+/* size is that of a struct that begins with a CustomScanState. */
+static inline Node *
+make_custom_state(Size size, const CustomExecMethods *methods)
+{
+	CustomScanState *state = (CustomScanState *) newNode(size, T_CustomScanState);
+
+	state->methods = methods;
+	return (Node *) state;
+}
+
+/* May also be called during execution, to put off the cost until needed. */
+static inline PlanState *
+start_child(CustomScanState *node, Plan *plan, int eflags)
+{
+	EState	   *estate = node->ss.ps.state;
+	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
+	PlanState  *child = ExecInitNode(plan, estate, eflags);
+
+	node->custom_ps = lappend(node->custom_ps, child);
+	MemoryContextSwitchTo(caller);
+	return child;
+}
+
+static inline void
+rescan_child(CustomScanState *node, PlanState *child)
+{
+	if (node->ss.ps.chgParam != NULL)
+		UpdateChangedParamSet(child, node->ss.ps.chgParam);
+
+	/* With changed parameters it rescans by itself, at its next row. */
+	if (child->chgParam == NULL)
+		ExecReScan(child);
+}
+
+#endif							/* PUSHDOWN_CUSTOM_H */

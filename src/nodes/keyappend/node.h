@@ -1,0 +1,13 @@
+/*
+ * node.h
+ *	  KeyAppend: lets an Append run the shards that are left asynchronously.
+ */
+#ifndef PUSHDOWN_KEYAPPEND_NODE_H
+#define PUSHDOWN_KEYAPPEND_NODE_H
+
+#include "nodes/extensible.h"
+
+extern void register_key_append_node(void);
+extern Plan *make_key_append(List *tlist, Plan *child);
+
+#endif							/* PUSHDOWN_KEYAPPEND_NODE_H */

@@ -1,0 +1,325 @@
+/*
+ * compile.c
+ *	  Turns a scan's conditions and key expressions into tests.
+ */
+#include "postgres.h"
+
+#include "access/stratnum.h"
+#include "compat.h"
+#include "executor/executor.h"
+#include "nodes/keyscan/tests.h"
+#include "nodes/nodeFuncs.h"
+#include "utils/builtins.h"
+#include "utils/datum.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/typcache.h"
+
+#define STRING_COST 2
+#define FUNCTION_COST 6
+
+static Test *compile_arms(ScanState *scan, bool reads_heap, BoolExpr *clause);
+
+/* column is a reference to the scan slot, as setrefs.c leaves it. */
+static Test *
+make_column_test(TestKind kind, ScanState *scan, bool reads_heap, Var *column)
+{
+	Test	   *test = palloc0(sizeof(Test));
+	List	   *scan_tlist = ((CustomScan *) scan->ps.plan)->custom_scan_tlist;
+
+	test->kind = kind;
+	test->cost = 1;
+	test->column = column->varattno - 1;
+	if (reads_heap)
+	{
+		Expr	   *stored = list_nth_node(TargetEntry, scan_tlist, test->column)->expr;
+
+		test->route = plan_route_to(RelationGetDescr(scan->ss_currentRelation),
+									castNode(Var, stored)->varattno);
+	}
+	return test;
+}
+
+/* The test has a route only if the key can be read from the page. */
+Test *
+compile_key_test(ScanState *scan, bool reads_heap, Expr *key, KeyFilter *filter)
+{
+	Var		   *column = as_column(key);
+	List	   *scan_tlist = ((CustomScan *) scan->ps.plan)->custom_scan_tlist;
+	Test	   *test;
+
+	if (column != NULL)
+	{
+		Expr	   *stored = list_nth_node(TargetEntry, scan_tlist, column->varattno - 1)->expr;
+
+		test = make_column_test(TEST_KEYS, scan,
+								reads_heap && as_column(stored) != NULL, column);
+	}
+	else
+	{
+		test = palloc0(sizeof(Test));
+		test->kind = TEST_KEYS;
+		test->expression = ExecInitExpr(key, &scan->ps);
+	}
+	test->filter = filter;
+	test->width = filter->type.target_width;
+	test->cost = is_integer_key(&filter->type) ? 1 : FUNCTION_COST;
+	test->is_ready = true;
+	return test;
+}
+
+/* Fills in the operand if integers are compared, with the column on the left. */
+static bool
+compares_integers(const Comparison *comparison, Operand *operand)
+{
+	Oid			other = exprType((Node *) comparison->operand);
+	Oid			family;
+
+	if (integer_width(comparison->column_type) == 0)
+		return false;
+	if (comparison->is_any)
+		other = get_base_element_type(other);
+	family = lookup_type_cache(comparison->column_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	if (!compares_as_integers(family, comparison->column_type, other))
+		return false;
+
+	operand->width = integer_width(other);
+	operand->strategy = get_op_opfamily_strategy(comparison->opno, family);
+	if (operand->strategy != 0 && !comparison->column_is_left)
+		operand->strategy = BTMaxStrategyNumber + 1 - operand->strategy;
+	return comparison->is_any ? operand->strategy == BTEqualStrategyNumber :
+		operand->strategy != 0;
+}
+
+static bool
+compares_bytes(const Comparison *comparison)
+{
+	return (comparison->function == F_TEXTEQ || comparison->function == F_BPCHAREQ) &&
+		OidIsValid(comparison->collation) &&
+		get_collation_isdeterministic(comparison->collation);
+}
+
+static FunctionCallInfo
+prepare_call(const Comparison *comparison, Expr *clause)
+{
+	FmgrInfo   *function = palloc(sizeof(FmgrInfo));
+	FunctionCallInfo call = palloc0(SizeForFunctionCallInfo(2));
+
+	fmgr_info(comparison->function, function);
+	fmgr_info_set_expr((Node *) clause, function);
+	InitFunctionCallInfoData(*call, function, 2, comparison->collation, NULL, NULL);
+	return call;
+}
+
+static Test *
+compile_comparison(ScanState *scan, bool reads_heap, Expr *clause)
+{
+	Operand    *operand = palloc0(sizeof(Operand));
+	Comparison	comparison;
+	Test	   *test;
+
+	if (!as_comparison(clause, &comparison))
+		elog(ERROR, "unrecognized page condition");
+	operand->value = ExecInitExpr(comparison.operand, &scan->ps);
+	operand->is_array = comparison.is_any;
+	test = make_column_test(TEST_OPERATOR, scan, reads_heap, comparison.column);
+	test->operands = list_make1(operand);
+
+	if (compares_integers(&comparison, operand))
+	{
+		test->kind = TEST_INTEGER;
+		test->width = integer_width(comparison.column_type);
+	}
+	else if (compares_bytes(&comparison))
+	{
+		test->kind = TEST_STRING;
+		test->cost = STRING_COST;
+		test->ignores_padding = comparison.function == F_BPCHAREQ;
+	}
+	else
+	{
+		test->cost = FUNCTION_COST;
+		test->call = prepare_call(&comparison, clause);
+		test->column_argument = !comparison.column_is_left;
+	}
+	return test;
+}
+
+static Test *
+compile_condition(ScanState *scan, bool reads_heap, Expr *clause)
+{
+	Var		   *column = as_tested_column(clause);
+	Test	   *test;
+
+	if (is_andclause(clause) || is_orclause(clause))
+		return compile_arms(scan, reads_heap, (BoolExpr *) clause);
+	if (column == NULL)
+		return compile_comparison(scan, reads_heap, clause);
+	if (IsA(clause, NullTest))
+		return make_column_test(((NullTest *) clause)->nulltesttype == IS_NULL ?
+								TEST_NULL : TEST_NOT_NULL,
+								scan, reads_heap, column);
+
+	test = make_column_test(TEST_INTEGER, scan, reads_heap, column);
+	test->members = members_between(!is_notclause(clause), !is_notclause(clause));
+	test->is_ready = true;
+	return test;
+}
+
+static Test *
+compile_arms(ScanState *scan, bool reads_heap, BoolExpr *clause)
+{
+	Test	   *test = palloc0(sizeof(Test));
+
+	test->kind = clause->boolop == AND_EXPR ? TEST_AND : TEST_OR;
+	if (test->kind == TEST_AND)
+		test->arms = compile_conditions(scan, reads_heap, clause->args);
+	else
+		foreach_ptr(Expr, arm, clause->args)
+			test->arms = lappend(test->arms, compile_condition(scan, reads_heap, arm));
+
+	foreach_ptr(Test, arm, test->arms)
+		test->cost += arm->cost;
+	return test;
+}
+
+static bool
+is_integer_range(const Test *test)
+{
+	return test->kind == TEST_INTEGER && test->operands != NIL &&
+		!((Operand *) linitial(test->operands))->is_array;
+}
+
+/* The clauses are ANDed, so bounds on one integer column share a test. */
+List *
+compile_conditions(ScanState *scan, bool reads_heap, List *clauses)
+{
+	List	   *tests = NIL;
+
+	foreach_ptr(Expr, clause, clauses)
+	{
+		Test	   *test = compile_condition(scan, reads_heap, clause);
+		Test	   *last = tests != NIL ? llast(tests) : NULL;
+
+		if (last != NULL && last->column == test->column &&
+			is_integer_range(last) && is_integer_range(test))
+			last->operands = list_concat(last->operands, test->operands);
+		else
+			tests = lappend(tests, test);
+	}
+	return tests;
+}
+
+/* The operand's values other than NULL; every operator that we test is strict. */
+static int
+evaluate_operand(Operand *operand, ExprContext *econtext, Datum **values)
+{
+	bool		isnull;
+	Datum		value = ExecEvalExpr(operand->value, econtext, &isnull);
+	TypeCacheEntry *type = lookup_type_cache(exprType((Node *) operand->value->expr), 0);
+	ArrayType  *array;
+	bool	   *nulls;
+	int			total;
+	int			count = 0;
+
+	*values = palloc(sizeof(Datum));
+	if (isnull)
+		return 0;
+	**values = type->typlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value)) :
+		datumCopy(value, type->typbyval, type->typlen);
+	if (!operand->is_array)
+		return 1;
+
+	array = DatumGetArrayTypeP(**values);
+	type = lookup_type_cache(ARR_ELEMTYPE(array), 0);
+	deconstruct_array(array, type->type_id, type->typlen, type->typbyval,
+					  type->typalign, values, &nulls, &total);
+	for (int i = 0; i < total; i++)
+		if (!nulls[i])
+			(*values)[count++] = (*values)[i];
+	return count;
+}
+
+static Members
+listed_integers(const Operand *operand, const Datum *values, int count)
+{
+	MemberCollector collector;
+
+	begin_members(&collector, UNLIMITED_BUDGET);
+	for (int i = 0; i < count; i++)
+		add_member(&collector, widen_integer(values[i], operand->width));
+	return finish_members(&collector);
+}
+
+static Members
+narrow_range(Members range, int strategy, int64 value)
+{
+	if ((strategy == BTLessStrategyNumber && value == PG_INT64_MIN) ||
+		(strategy == BTGreaterStrategyNumber && value == PG_INT64_MAX))
+		return members_between(PG_INT64_MAX, PG_INT64_MIN);
+
+	if (strategy <= BTEqualStrategyNumber)
+		range.max = Min(range.max, value - (strategy == BTLessStrategyNumber));
+	if (strategy >= BTEqualStrategyNumber)
+		range.min = Max(range.min, value + (strategy == BTGreaterStrategyNumber));
+	return range;
+}
+
+static Members
+evaluate_integers(List *operands, ExprContext *econtext)
+{
+	Members		range = members_between(PG_INT64_MIN, PG_INT64_MAX);
+
+	foreach_ptr(Operand, operand, operands)
+	{
+		Datum	   *values;
+		int			count = evaluate_operand(operand, econtext, &values);
+
+		if (operand->is_array || count == 0)
+			return listed_integers(operand, values, count);
+		range = narrow_range(range, operand->strategy,
+							 widen_integer(values[0], operand->width));
+	}
+	return range;
+}
+
+/* Constants get a plain header and no padding, as the test expects. */
+static Datum
+normalize_string(Datum value, bool ignores_padding)
+{
+	text	   *string = DatumGetTextPP(value);
+	int			length = VARSIZE_ANY_EXHDR(string);
+
+	if (ignores_padding)
+		length = bpchartruelen(VARDATA_ANY(string), length);
+	return PointerGetDatum(cstring_to_text_with_len(VARDATA_ANY(string), length));
+}
+
+void
+evaluate_operands(Test *test, Batch *batch)
+{
+	MemoryContext caller = MemoryContextSwitchTo(batch->operands);
+
+	if (test->kind == TEST_INTEGER)
+		test->members = evaluate_integers(test->operands, batch->econtext);
+	else
+		test->nconstants = evaluate_operand(linitial(test->operands), batch->econtext,
+											&test->constants);
+
+	for (int i = 0; test->kind == TEST_STRING && i < test->nconstants; i++)
+		test->constants[i] = normalize_string(test->constants[i], test->ignores_padding);
+	test->is_ready = true;
+	MemoryContextSwitchTo(caller);
+}
+
+void
+forget_operands(List *tests)
+{
+	foreach_ptr(Test, test, tests)
+	{
+		if (test->operands != NIL)
+			test->is_ready = false;
+		forget_operands(test->arms);
+	}
+}

@@ -1,0 +1,217 @@
+/*
+ * heap.c
+ *	  Reads a heap a page at a time, and deforms only the rows that pass.
+ *
+ * The heap's own scan turns the pages, so that visibility, serializable
+ * conflicts, pruning, read-ahead and parallel block allocation are all as in
+ * a sequential scan.  We take its list of the page's visible tuples, and then
+ * tell it that they have all been returned.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "compat.h"
+#include "executor/executor.h"
+#include "miscadmin.h"
+#include "nodes/keyscan/state.h"
+#include "optimizer/optimizer.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+
+/*
+ * Plans to read the columns that some references to the scan slot stand for.
+ * Each goes to its place in that slot, or else to the reference's position in
+ * the result slot.  Returns false if that would be two places.
+ */
+static bool
+plan_reading(Reading *reading, ScanState *scan, List *references, bool to_result)
+{
+	List	   *inputs = ((CustomScan *) scan->ps.plan)->custom_scan_tlist;
+	TupleDesc	desc = RelationGetDescr(scan->ss_currentRelation);
+	int16		outputs[MaxHeapAttributeNumber];
+	int			natts = 0;
+
+	*reading = (Reading) {
+		.slot = to_result ? scan->ps.ps_ResultTupleSlot : scan->ss_ScanTupleSlot,
+		.ctid = NOT_READ,
+		.tableoid = NOT_READ,
+	};
+	for (int i = 0; i < desc->natts; i++)
+		outputs[i] = NOT_READ;
+
+	foreach_node(Var, reference, references)
+	{
+		TargetEntry *input = list_nth(inputs, reference->varattno - 1);
+		AttrNumber	attno = castNode(Var, input->expr)->varattno;
+		int16	   *output = attno > 0 ? &outputs[attno - 1] :
+			attno == TableOidAttributeNumber ? &reading->tableoid : &reading->ctid;
+
+		if (to_result && *output != NOT_READ)
+			return false;
+		*output = (int16) (to_result ? foreach_current_index(reference) : input->resno - 1);
+		natts = Max(natts, attno);
+	}
+	reading->route = plan_route(desc, outputs, natts);
+	return true;
+}
+
+/* Plain columns go straight to the result slot, with no projection. */
+static bool
+plan_direct_result(Reading *reading, ScanState *scan)
+{
+	List	   *references = NIL;
+
+	foreach_node(TargetEntry, entry, scan->ps.plan->targetlist)
+	{
+		if (!IsA(entry->expr, Var))
+			return false;
+		references = lappend(references, entry->expr);
+	}
+	return plan_reading(reading, scan, references, true);
+}
+
+static HeapReader *
+begin_heap(KeyScanState *state)
+{
+	ScanState  *scan = &state->css.ss;
+	MemoryContext caller = MemoryContextSwitchTo(scan->ps.state->es_query_cxt);
+	HeapReader *reader = palloc0(sizeof(HeapReader));
+	List	   *checked = list_copy(scan->ps.plan->qual);
+
+	if (state->row_tests.tests != NIL)
+		checked = list_concat(checked, plan_exprs(state, EXPRS_KEYS));
+	if (checked != NIL)
+		plan_reading(&reader->checked, scan, pull_var_clause((Node *) checked, 0), false);
+	reader->needs_projection = !plan_direct_result(&reader->returned, scan);
+	if (reader->needs_projection)
+		plan_reading(&reader->returned, scan,
+					 pull_var_clause((Node *) scan->ps.plan->targetlist, 0), false);
+
+	reader->page_slot = table_slot_create(scan->ss_currentRelation,
+										  &scan->ps.state->es_tupleTable);
+	reader->scan = state->parallel_scan != NULL ?
+		table_beginscan_parallel(scan->ss_currentRelation, state->parallel_scan) :
+		table_beginscan(scan->ss_currentRelation, scan->ps.state->es_snapshot, 0, NULL);
+	MemoryContextSwitchTo(caller);
+	return reader;
+}
+
+/* Moves on to the next page with a visible tuple, and tests all of those. */
+static bool
+turn_page(KeyScanState *state, ScanDirection direction)
+{
+	HeapReader *reader = state->heap;
+	HeapScanDesc scan = (HeapScanDesc) reader->scan;
+	Relation	relation = reader->scan->rs_rd;
+	bool		forward = ScanDirectionIsForward(direction);
+	int			count = 1;
+
+	if (reader->page != NULL && (reader->scan->rs_flags & SO_ALLOW_PAGEMODE))
+		scan->rs_cindex = forward ? scan->rs_ntuples - 1 : 0;
+	reader->page = NULL;
+	reader->nrows = 0;
+	if (!table_scan_getnextslot(reader->scan, direction, reader->page_slot))
+		return false;
+	reader->page = BufferGetPage(scan->rs_cbuf);
+
+	/* Without an MVCC snapshot the heap hands out one tuple at a time. */
+	reader->rows[0] = ItemPointerGetOffsetNumber(&scan->rs_ctup.t_self);
+	if (reader->scan->rs_flags & SO_ALLOW_PAGEMODE)
+	{
+		count = (int) scan->rs_ntuples;
+		memcpy(reader->rows, scan->rs_vistuples, count * sizeof(uint16));
+	}
+	if (pgstat_should_count_relation(relation))
+		tuples_returned_from(relation) += count - 1;
+
+	for (int i = 0; i < count; i++)
+		__builtin_prefetch(tuple_at(reader->page, reader->rows[i])->t_bits);
+
+	reader->nrows = select_rows(state, &state->page_tests, reader->page,
+								reader->rows, count);
+	reader->position = forward ? -1 : reader->nrows;
+	return true;
+}
+
+static inline void
+read_row(const Reading *reading, HeapTupleHeader tuple, TupleTableSlot *identity)
+{
+	TupleTableSlot *slot = reading->slot;
+
+	/* A parent may have materialized the previous row in our slot. */
+	if (unlikely(TTS_SHOULDFREE(slot)))
+		ExecClearTuple(slot);
+	read_columns(reading->route, tuple, slot->tts_values, slot->tts_isnull);
+	if (reading->ctid != NOT_READ)
+	{
+		slot->tts_values[reading->ctid] = PointerGetDatum(&identity->tts_tid);
+		slot->tts_isnull[reading->ctid] = false;
+	}
+	if (reading->tableoid != NOT_READ)
+	{
+		slot->tts_values[reading->tableoid] = ObjectIdGetDatum(identity->tts_tableOid);
+		slot->tts_isnull[reading->tableoid] = false;
+	}
+	slot->tts_flags &= ~TTS_FLAG_EMPTY;
+	slot->tts_nvalid = (AttrNumber) slot->tts_tupleDescriptor->natts;
+}
+
+TupleTableSlot *
+next_heap_row(KeyScanState *state)
+{
+	ScanState  *scan = &state->css.ss;
+	TupleTableSlot *current = scan->ss_ScanTupleSlot;
+	ScanDirection direction = scan->ps.state->es_direction;
+	HeapReader *reader = state->heap ? state->heap : (state->heap = begin_heap(state));
+
+	for (;;)
+	{
+		HeapTupleHeader tuple;
+
+		reader->position += direction;
+		if (reader->position < 0 || reader->position >= reader->nrows)
+		{
+			CHECK_FOR_INTERRUPTS();
+			if (turn_page(state, direction))
+				continue;
+			ExecClearTuple(current);
+			return ExecClearTuple(scan->ps.ps_ResultTupleSlot);
+		}
+
+		/* WHERE CURRENT OF looks for the row's identity in the scan slot. */
+		tuple = tuple_at(reader->page, reader->rows[reader->position]);
+		ItemPointerSet(&current->tts_tid, ((HeapScanDesc) reader->scan)->rs_cblock,
+					   reader->rows[reader->position]);
+		current->tts_tableOid = RelationGetRelid(scan->ss_currentRelation);
+		current->tts_flags &= ~TTS_FLAG_EMPTY;
+
+		if (reader->checked.slot != NULL)
+		{
+			read_row(&reader->checked, tuple, current);
+			if (!passes_row_checks(state))
+				continue;
+		}
+
+		read_row(&reader->returned, tuple, current);
+		if (!reader->needs_projection)
+			return reader->returned.slot;
+		ResetExprContext(scan->ps.ps_ExprContext);
+		return ExecProject(scan->ps.ps_ProjInfo);
+	}
+}
+
+void
+rescan_heap(HeapReader *reader)
+{
+	table_rescan(reader->scan, NULL);
+	reader->page = NULL;
+	reader->nrows = 0;
+}
+
+void
+end_heap(HeapReader *reader)
+{
+	ExecClearTuple(reader->page_slot);
+	table_endscan(reader->scan);
+}

@@ -1,0 +1,28 @@
+/*
+ * route.h
+ *	  Reads chosen columns straight from stored heap tuples.
+ */
+#ifndef PUSHDOWN_ROUTE_H
+#define PUSHDOWN_ROUTE_H
+
+#include "access/htup_details.h"
+#include "storage/bufpage.h"
+
+#define NOT_READ (-1)
+
+typedef struct Route Route;
+
+extern Route *plan_route(TupleDesc desc, const int16 *outputs, int natts);
+extern Route *plan_route_to(TupleDesc desc, AttrNumber attno);
+extern void read_columns(const Route *route, HeapTupleHeader tuple,
+						 Datum *values, bool *isnull);
+extern int	gather_column(const Route *route, Page page, uint16 *rows,
+						  int count, Datum *values);
+
+static inline HeapTupleHeader
+tuple_at(Page page, OffsetNumber row)
+{
+	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, row));
+}
+
+#endif							/* PUSHDOWN_ROUTE_H */

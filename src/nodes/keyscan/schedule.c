@@ -1,0 +1,88 @@
+/*
+ * schedule.c
+ *	  Runs a scan's tests, in the order that has lately been the cheapest.
+ *
+ * At intervals the tests are sorted by their cost per dropped row.  A key
+ * test that drops next to nothing is rested for a while, since the join
+ * repeats it anyway; it returns because the table may be clustered.
+ */
+#include "postgres.h"
+
+#include "compat.h"
+#include "nodes/keyscan/tests.h"
+
+#define FIRST_REVIEW_ROWS 128
+#define MAX_REVIEW_ROWS 4096
+
+/* A key test must drop this share of its rows, times its cost, to pay. */
+#define WORTHWHILE_DROP 0.05
+#define RESTING_REVIEWS 16
+
+static int
+compare_ranks(const ListCell *left, const ListCell *right)
+{
+	float		a = ((Test *) lfirst(left))->rank;
+	float		b = ((Test *) lfirst(right))->rank;
+
+	return (a > b) - (a < b);
+}
+
+static void
+review_test(Test *test)
+{
+	float		dropped;
+
+	if (test->rest > 0)
+		test->rest--;
+	if (test->seen < FIRST_REVIEW_ROWS)
+		return;
+
+	dropped = (float) (test->seen - test->passed + 1) / (float) (test->seen + 1);
+	test->rank = (float) test->cost / dropped;
+	test->seen = test->passed = 0;
+	if (test->kind == TEST_KEYS && !test->filter->is_mandatory &&
+		dropped < WORTHWHILE_DROP * test->cost)
+		test->rest = RESTING_REVIEWS;
+}
+
+static void
+review(Schedule *schedule)
+{
+	foreach_ptr(Test, test, schedule->tests)
+		review_test(test);
+	list_sort(schedule->tests, compare_ranks);
+
+	schedule->review_interval = Min(MAX_REVIEW_ROWS,
+									Max(FIRST_REVIEW_ROWS, 2 * schedule->review_interval));
+	schedule->rows_to_review = schedule->review_interval;
+}
+
+/* Keeps the rows that pass every test, and returns how many they are. */
+int
+run_schedule(Schedule *schedule, Batch *batch, uint16 *rows, int count)
+{
+	MemoryContext caller = MemoryContextSwitchTo(batch->econtext->ecxt_per_tuple_memory);
+
+	schedule->removed_by_keys = schedule->removed_by_conditions = 0;
+	if (schedule->rows_to_review < count)
+		review(schedule);
+	schedule->rows_to_review -= Min(schedule->rows_to_review, count);
+
+	foreach_ptr(Test, test, schedule->tests)
+	{
+		int			kept = test->rest > 0 ? count : run_test(test, batch, rows, count);
+
+		if (test->rest == 0)
+		{
+			test->seen += count;
+			test->passed += kept;
+		}
+		if (test->kind == TEST_KEYS)
+			schedule->removed_by_keys += count - kept;
+		else
+			schedule->removed_by_conditions += count - kept;
+		count = kept;
+	}
+	MemoryContextSwitchTo(caller);
+	return count;
+}

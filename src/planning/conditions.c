@@ -1,0 +1,68 @@
+/*
+ * conditions.c
+ *	  Which of a scan's restrictions can be tested on the heap page.
+ *
+ * Page tests run ahead of the other restrictions, and in any order.  So they
+ * must neither fail on a row nor leak one that a policy hides.
+ */
+#include "postgres.h"
+
+#include "analysis/expressions.h"
+#include "compat.h"
+#include "guc.h"
+#include "keyset/keytype.h"
+#include "miscadmin.h"
+#include "nodes/keyscan/comparison.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
+#include "planning/conditions.h"
+#include "utils/array.h"
+#include "utils/lsyscache.h"
+
+/* Past this length, core's hashing of an IN list beats comparing each item. */
+#define MAX_LISTED_VALUES 16
+
+static bool
+is_long_list(Expr *clause, const Comparison *comparison)
+{
+	ArrayType  *list;
+
+	if (!comparison->is_any || !OidIsValid(((ScalarArrayOpExpr *) clause)->hashfuncid) ||
+		integer_width(comparison->column_type) != 0)
+		return false;
+	list = DatumGetArrayTypeP(castNode(Const, comparison->operand)->constvalue);
+	return ArrayGetNItems(ARR_NDIM(list), ARR_DIMS(list)) > MAX_LISTED_VALUES;
+}
+
+static bool
+is_testable(Expr *clause)
+{
+	Comparison	comparison;
+
+	check_stack_depth();
+	if (is_andclause(clause) || is_orclause(clause))
+	{
+		foreach_ptr(Expr, arm, ((BoolExpr *) clause)->args)
+			if (!is_testable(arm))
+				return false;
+		return true;
+	}
+	if (as_tested_column(clause) != NULL)
+		return true;
+
+	return as_comparison(clause, &comparison) && func_strict(comparison.function) &&
+		(get_func_leakproof(comparison.function) || !expr_may_raise((Node *) clause)) &&
+		!is_long_list(clause, &comparison);
+}
+
+bool
+is_page_condition(RelOptInfo *rel, RestrictInfo *restriction)
+{
+	return pushdown_enable_page_filter && !restriction->pseudoconstant &&
+		restriction_is_securely_promotable(restriction, rel) &&
+		is_testable(restriction->clause) &&
+		!contain_subplans((Node *) restriction->clause) &&
+		!contain_volatile_functions((Node *) restriction);
+}

@@ -1,0 +1,15 @@
+/*
+ * labels.h
+ *	  Describes filters for EXPLAIN and for pg_pushdown_why().
+ */
+#ifndef PUSHDOWN_LABELS_H
+#define PUSHDOWN_LABELS_H
+
+#include "planning/model.h"
+
+extern const char *keys_label(const Link *link);
+extern const char *filter_label(Filter *filter);
+extern void report_filter(Filter *filter, const Hazard *hazard);
+extern void report_link(const Link *link, const Hazard *hazard);
+
+#endif							/* PUSHDOWN_LABELS_H */

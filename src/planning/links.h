@@ -1,0 +1,15 @@
+/*
+ * links.h
+ *	  Which inputs of a level may be filtered by which others.
+ */
+#ifndef PUSHDOWN_LINKS_H
+#define PUSHDOWN_LINKS_H
+
+#include "planning/model.h"
+
+extern List *find_links(PlanLevel *level);
+extern Link *array_link(Input *input, RestrictInfo *restriction);
+extern const Hazard *link_hazard(const Link *link);
+extern const Hazard *key_hazard(const Link *link, Input *target, Expr *key);
+
+#endif							/* PUSHDOWN_LINKS_H */

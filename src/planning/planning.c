@@ -1,0 +1,116 @@
+/*
+ * planning.c
+ *	  The steps of planning at which run-time filters come in.
+ */
+#include "postgres.h"
+
+#include "jit/jit.h"
+#include "optimizer/optimizer.h"
+#include "planning/joins.h"
+#include "planning/levels.h"
+#include "planning/planning.h"
+#include "planning/scans.h"
+#include "planning/sources.h"
+#include "planning/survey.h"
+
+/* How much core's costs overstate the work of a filtered plan, for JIT. */
+#define JIT_DISCOUNT 10
+
+/* The caller must have made the statement current. */
+void
+begin_statement(Statement *statement, Query *query, int cursor_options, bool was_rewritten)
+{
+	*statement = (Statement) {
+		.is_cursor = (cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL)) != 0,
+		.was_rewritten = was_rewritten,
+	};
+	tag_subqueries(query);
+}
+
+/* A lone table at the top has no join, here or above. */
+static bool
+may_have_filters(PlannerInfo *root)
+{
+	return root->parent_root != NULL || root->simple_rel_array_size > 2;
+}
+
+/* Called when core has made a rel's paths; for a parent, after its members. */
+void
+plan_rel(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
+{
+	PlanLevel	   *level = may_have_filters(root) ? level_of(root) : NULL;
+	Input	   *input = level ? input_of(level, rel) : NULL;
+
+	if (level != NULL && !level->is_settled)
+	{
+		settle_level(level);
+		foreach_ptr(Input, settled, level->input_list)
+			correct_join_estimates(settled);
+	}
+	if (IS_DUMMY_REL(rel))
+		return;
+
+	if (!rte->inh)
+		add_key_scan_paths(root, rel, input);
+	if (input == NULL || input->rel != rel)
+		return;
+
+	if (rte->inh && input->has_foreign && input->filters != NIL)
+		keep_appends_async(root, rel, input);
+	if (input->source != NULL && input->source->is_used && input->source->is_shared)
+		add_shared_path(input->source);
+}
+
+void
+plan_join(PlannerInfo *root, RelOptInfo *joinrel, JoinPathExtraData *extra)
+{
+	if (current_statement->has_filters || current_statement->was_rewritten)
+		guard_nested_loops(root, joinrel, extra);
+}
+
+/*
+ * Our InitPlans are attached too late for core to see that a level cannot run
+ * in a worker.  The top level never may, or a forced Gather would come to lie
+ * above them.
+ */
+void
+finish_level(PlannerInfo *root, RelOptInfo *final_rel)
+{
+	PlanLevel	   *level = current_statement->has_filters ? find_level(root) : NULL;
+
+	if (level == NULL || !level->has_sources ||
+		(root->parent_root != NULL && !level->has_unsafe_source))
+		return;
+	foreach_ptr(Path, path, final_rel->pathlist)
+		path->parallel_safe = false;
+	final_rel->partial_pathlist = NIL;
+	final_rel->consider_parallel = false;
+}
+
+/*
+ * JIT compiles the expressions of every partition, skipped or not, and page
+ * tests leave it little to speed up.
+ */
+static void
+discount_jit(PlannedStmt *plan)
+{
+	Cost		work = plan->planTree->total_cost / JIT_DISCOUNT;
+
+	if (work <= jit_optimize_above_cost)
+		plan->jitFlags &= ~PGJIT_OPT3;
+	if (work <= jit_inline_above_cost)
+		plan->jitFlags &= ~PGJIT_INLINE;
+	if (work <= jit_above_cost)
+		plan->jitFlags = PGJIT_NONE;
+}
+
+/* Returns whether the plan is not the one that stock would have made. */
+bool
+finish_statement(Statement *statement, PlannedStmt *plan)
+{
+	bool		changed = statement->has_key_scans || statement->was_rewritten;
+
+	if (changed)
+		discount_jit(plan);
+	return changed || statement->has_filters;
+}

@@ -1,0 +1,234 @@
+/*
+ * selectivity.c
+ *	  How many of a target's rows and partitions a filter will keep.
+ *
+ * The share is keys / domain, where the domain is the values that the target
+ * draws from.  Core takes the larger of the two sides' distinct counts, which
+ * is far off for a calendar of 200 years and facts of five.  We count only
+ * the source's values within the range of the target's.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "access/htup_details.h"
+#include "catalog/pg_statistic.h"
+#include "guc.h"
+#include "nodes/nodeFuncs.h"
+#include "planning/levels.h"
+#include "planning/partitions.h"
+#include "planning/selectivity.h"
+#include "planning/sizes.h"
+#include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
+
+/* Guesses for ranges, of which the statistics say nothing useful */
+#define FEW_RANGES 10
+#define FEW_RANGES_SHARE 0.1
+#define BOUND_SHARE 0.5
+
+typedef struct Spread
+{
+	double		distinct;		/* zero if unknown */
+	double		min;			/* greater than max if unknown */
+	double		max;
+} Spread;
+
+static void
+widen_range(Spread *spread, HeapTuple statistics, int kind)
+{
+	AttStatsSlot slot;
+
+	if (!get_attstatsslot(&slot, statistics, kind, InvalidOid, ATTSTATSSLOT_VALUES))
+		return;
+	for (int i = 0; integer_width(slot.valuetype) != 0 && i < slot.nvalues; i++)
+	{
+		double		value = (double) widen_integer(slot.values[i], integer_width(slot.valuetype));
+
+		spread->min = Min(spread->min, value);
+		spread->max = Max(spread->max, value);
+	}
+	free_attstatsslot(&slot);
+}
+
+/* tuples is the size of the whole input, of which rel may be a sample. */
+static Spread
+rel_spread(PlannerInfo *root, RelOptInfo *rel, Expr *key, double tuples)
+{
+	Spread		spread = {0, 1, 0};
+	VariableStatData data;
+
+	examine_variable(root, (Node *) key, (int) rel->relid, &data);
+	if (HeapTupleIsValid(data.statsTuple))
+	{
+		double		distinct = ((Form_pg_statistic) GETSTRUCT(data.statsTuple))->stadistinct;
+
+		spread = (Spread) {distinct < 0 ? -distinct * tuples : distinct, INFINITY, -INFINITY};
+		if (integer_width(data.vartype) != 0)
+		{
+			widen_range(&spread, data.statsTuple, STATISTIC_KIND_HISTOGRAM);
+			widen_range(&spread, data.statsTuple, STATISTIC_KIND_MCV);
+		}
+	}
+	if (data.isunique)
+		spread.distinct = tuples;
+	ReleaseVariableStats(data);
+	return spread;
+}
+
+/*
+ * Autovacuum does not analyze partitioned tables, and a UNION ALL has no
+ * statistics, so settle for the largest member that has.
+ */
+static Spread
+member_spread(Input *input, RelOptInfo *rel, Expr *key)
+{
+	PlannerInfo *root = input->level->root;
+	RelOptInfo *parent = parent_rel(root, rel);
+	Spread		spread = {0, 1, 0};
+
+	if (parent != NULL)
+		spread = member_spread(input, parent, key);
+	if (spread.distinct > 0)
+		return spread;
+
+	spread = rel_spread(root, rel, translate_down(root, key, input->rel, rel), input->tuples);
+	for (; parent != NULL; parent = parent_rel(root, parent))
+		if (partition_column(parent, translate_down(root, key, input->rel, parent)) >= 0)
+			spread = (Spread) {Min(spread.distinct * parent->nparts, input->tuples), 1, 0};
+	return spread;
+}
+
+static Spread
+input_spread(Input *input, Expr *key)
+{
+	if (input == NULL || input->typical == NULL)
+		return (Spread) {0, 1, 0};
+	return member_spread(input, input->typical, key);
+}
+
+/* How many distinct values are left when only some of the rows are. */
+static double
+surviving_keys(const Filter *filter, double distinct)
+{
+	const Source *source = filter->source;
+	double		tuples = source->input ? Max(source->input->tuples, source->rows) : source->rows;
+	double		keys = distinct == 0 ? source->rows :
+		distinct * (1 - pow(1 - source->rows / tuples, tuples / distinct));
+
+	foreach_ptr(Filter, own, source->filters)
+		if (own->link->shape == KEYS_EQUAL && equal(own->key, filter->link->low))
+			keys = Min(keys, own->nkeys);
+	return clamp_row_est(keys);
+}
+
+static double
+key_domain(Spread target, Spread source)
+{
+	double		overlap = 1;
+
+	if (target.min <= target.max && source.min < source.max)
+		overlap = (Min(target.max, source.max) - Max(target.min, source.min) + 1) /
+			(source.max - source.min + 1);
+	else if (source.min < source.max)
+		overlap = 0;
+	return Max(target.distinct, source.distinct * overlap);
+}
+
+static Selectivity
+fallback_selectivity(const Filter *filter)
+{
+	return filter->source->is_restricted ? pushdown_fallback_filter_ratio : 1;
+}
+
+static void
+estimate_equality(Filter *filter)
+{
+	Spread		source = input_spread(filter->link->source, filter->link->low);
+	Spread		target = input_spread(filter->target, filter->key);
+	double		domain = key_domain(target, source);
+
+	filter->nkeys = surviving_keys(filter, source.distinct);
+	if (!pushdown_use_stats || target.distinct == 0)
+		filter->selectivity = fallback_selectivity(filter);
+	else if (filter->nkeys > 2 * domain && source.distinct > 0)
+	{
+		/* Most keys lie outside the domain, so they cannot be following it. */
+		filter->selectivity = filter->nkeys / source.distinct;
+	}
+	else
+	{
+		filter->selectivity = Min(1, filter->nkeys / domain);
+		if (2 * domain < source.distinct)
+			filter->join_selectivity = filter->selectivity / filter->nkeys;
+	}
+}
+
+static void
+estimate_range(Filter *filter)
+{
+	const Source *source = filter->source;
+
+	filter->nkeys = source->rows;
+	if (!pushdown_use_stats)
+		filter->selectivity = fallback_selectivity(filter);
+	else if (!source->is_restricted && source->rows > FEW_RANGES)
+		filter->selectivity = filter->prunes ? BOUND_SHARE : 1;
+	else if (filter->link->shape != KEYS_BETWEEN)
+		filter->selectivity = BOUND_SHARE;
+	else
+		filter->selectivity = Min(source->rows > FEW_RANGES ? BOUND_SHARE : FEW_RANGES_SHARE,
+								  2 * source->rows / Max(source->input->tuples, 1));
+}
+
+/* The partitioned table above the typical one that the filter prunes, or NULL. */
+static RelOptInfo *
+pruned_table(const Filter *filter)
+{
+	PlannerInfo *root = filter->target->level->root;
+
+	for (RelOptInfo *rel = filter->target->typical; rel != NULL; rel = parent_rel(root, rel))
+		if (rel->part_scheme != NULL &&
+			prunable_column(rel, translate_down(root, filter->key, filter->target->rel, rel),
+							filter->link) >= 0)
+			return rel;
+	return NULL;
+}
+
+void
+estimate_filter(Filter *filter)
+{
+	Input	   *target = filter->target;
+	RelOptInfo *pruned = pruned_table(filter);
+	double		one_partition = pruned ? 1.0 / Max(pruned->nparts, 1) : 1;
+
+	filter->prunes = pruned != NULL;
+	filter->is_indexed = index_on(target->typical,
+								  translate_down(target->level->root, filter->key,
+												 target->rel, target->typical)) != NULL;
+	if (filter->link->shape == KEYS_EQUAL)
+		estimate_equality(filter);
+	else
+		estimate_range(filter);
+
+	/* Keys of a range partitioning tend to be neighbors; others scatter. */
+	if (pruned != NULL && pruned->part_scheme->strategy == PARTITION_STRATEGY_HASH)
+		filter->scanned = 1 - pow(1 - one_partition, filter->nkeys);
+	else
+		filter->scanned = Min(1, filter->selectivity + one_partition);
+}
+
+/* The distance between the target's extreme values, or zero if unknown. */
+double
+key_range_width(Filter *filter)
+{
+	Spread		spread = input_spread(filter->target, filter->key);
+
+	return Max(spread.max - spread.min, 0);
+}
+
+bool
+has_statistics(Filter *filter)
+{
+	return input_spread(filter->target, filter->key).distinct > 0;
+}

@@ -1,0 +1,22 @@
+/*
+ * sizes.h
+ *	  How large an input is, and what reading it costs.
+ */
+#ifndef PUSHDOWN_SIZES_H
+#define PUSHDOWN_SIZES_H
+
+#include "optimizer/optimizer.h"
+#include "planning/model.h"
+
+/* Visiting a cached page, and testing one tuple on it */
+#define PAGE_COST (15 * cpu_tuple_cost)
+#define TEST_COST (0.1 * cpu_tuple_cost)
+
+/* Fetching one row through an index */
+#define FETCH_COST (10 * cpu_tuple_cost)
+
+extern void measure_input(Input *input, bool may_guess);
+extern IndexOptInfo *index_on(RelOptInfo *rel, Expr *key);
+extern int	index_column(IndexOptInfo *index, Expr *key);
+
+#endif							/* PUSHDOWN_SIZES_H */

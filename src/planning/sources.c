@@ -1,0 +1,299 @@
+/*
+ * sources.c
+ *	  Whether and how an input can be read ahead for its keys.
+ *
+ * The keys must include those of every row that the join will see.  A second
+ * reading under the same snapshot does, unless the input is volatile or picks
+ * rows at will.  It may even leave out restrictions that cannot be copied.
+ * Any other input is read once, and shared with the join; so is a costly one.
+ */
+#include "postgres.h"
+
+#include "analysis/conjuncts.h"
+#include "analysis/expressions.h"
+#include "analysis/repeatable.h"
+#include "catalog/pg_class.h"
+#include "catalog/pg_type.h"
+#include "guc.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
+#include "optimizer/cost.h"
+#include "planning/sizes.h"
+#include "planning/sources.h"
+#include "utils/lsyscache.h"
+
+/* Past these, a second reading is worth avoiding. */
+#define COSTLY_READING (100000 * cpu_tuple_cost)
+#define COSTLY_CALL (20 * cpu_operator_cost)
+
+/* Whether the expression makes sense only in the plan it was made for. */
+static bool
+is_bound_to_plan(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
+		IsA(node, PlaceHolderVar) || IsA(node, CurrentOfExpr))
+		return true;
+	return expression_tree_walker(node, is_bound_to_plan, context);
+}
+
+/* Whether it reads a Param that none of the level's own InitPlans sets. */
+static bool
+reads_outer_param(Node *node, PlannerInfo *root)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXEC)
+	{
+		foreach_node(SubPlan, init_plan, root->init_plans)
+			if (list_member_int(init_plan->setParam, ((Param *) node)->paramid))
+				return false;
+		return true;
+	}
+	return expression_tree_walker(node, reads_outer_param, root);
+}
+
+static Node *
+rte_expressions(RangeTblEntry *rte)
+{
+	return (Node *) list_make3(rte->functions, rte->values_lists, rte->tablesample);
+}
+
+static const Hazard *
+kind_hazard(const Input *input)
+{
+	static const Hazard dependent = {
+		"the side that has the keys depends on other rows of the join"
+	};
+	static const Hazard unsupported = {
+		"keys are not read ahead from a foreign table, a table function or a recursion"
+	};
+	static const Hazard filtered = {
+		"the side that has the keys is itself filtered by the join"
+	};
+	RangeTblEntry *rte = input->rte;
+
+	if (input->rel->lateral_relids != NULL || is_bound_to_plan(rte_expressions(rte), NULL) ||
+		(rte->rtekind == RTE_SUBQUERY && reads_enclosing_query(rte->subquery)))
+		return &dependent;
+	if (input->has_foreign || rte->self_reference ||
+		rte->rtekind == RTE_TABLEFUNC || rte->rtekind == RTE_RESULT)
+		return &unsupported;
+	foreach_ptr(Filter, offer, input->offers)
+		if (offer->is_mandatory)
+			return &filtered;
+	return NULL;
+}
+
+static const Hazard *
+repeat_hazard(const Input *input)
+{
+	static const Hazard is_volatile = {
+		"the side that has the keys is volatile, and its one reading cannot be shared here",
+		"Turn pg_pushdown.reuse_broadcast on, or declare the function STABLE if it is."
+	};
+	static const Hazard is_planned = {
+		"the subquery that has the keys cannot be read twice, nor shared here",
+		"Turn pg_pushdown.reuse_broadcast on."
+	};
+	RelOptInfo *rel = input->rel;
+
+	if (input->rte->tablesample != NULL ||
+		contain_volatile_functions(rte_expressions(input->rte)) ||
+		contain_volatile_functions((Node *) rel->baserestrictinfo))
+		return &is_volatile;
+	if (input->rte->rtekind != RTE_SUBQUERY)
+		return NULL;
+
+	/* Core forgets the restrictions that it has pushed into a subquery. */
+	if (rel->subroot != NULL && rel->baserestrict_min_security != UINT_MAX)
+		return &is_planned;
+	return query_repeat_hazard(input->rte->subquery);
+}
+
+/* EvalPlanQual, for one, could not find a shared row again. */
+static bool
+can_share(const Input *input)
+{
+	if (!pushdown_reuse_broadcast || input->level->root->rowMarks != NIL ||
+		input->rte->rtekind == RTE_CTE)
+		return false;
+	foreach_ptr(Expr, column, input->rel->reltarget->exprs)
+		if (!IsA(column, Var) || ((Var *) column)->varattno == 0 ||
+			((Var *) column)->vartype == RECORDOID)
+			return false;
+	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
+		if (is_bound_to_plan((Node *) restriction->clause, NULL))
+			return false;
+
+	/* A crossed filter must be applied by the input's own scan. */
+	foreach_ptr(Filter, filter, input->candidates)
+		if (filter->above != NULL)
+			return false;
+	return true;
+}
+
+static bool
+is_costly(const Input *input)
+{
+	PlannerInfo *root = input->level->root;
+	QualCost	calls;
+
+	if (input->rte->rtekind == RTE_FUNCTION)
+	{
+		cost_qual_eval(&calls, input->rte->functions, root);
+		return calls.startup + calls.per_tuple > COSTLY_CALL;
+	}
+	if (input->rte->rtekind == RTE_SUBQUERY)
+		return pushdown_always_apply || input->scan_cost > COSTLY_READING / 10;
+
+	/* Shared rows stay in the leader, so a plain table is better read twice. */
+	return input->qual_cost > COSTLY_CALL ||
+		(input->source_cost > COSTLY_READING && input->source_rows < input->tuples / 10 &&
+		 (!root->glob->parallelModeOK || max_parallel_workers_per_gather == 0));
+}
+
+/*
+ * Picks the restrictions for the source's own reading.  One that is left out
+ * may have guarded another, which then must not be able to fail.
+ */
+static const Hazard *
+copy_restrictions(Source *source)
+{
+	static const Hazard policy = {
+		"the row security policy of the side that has the keys holds a correlated or hashed subquery"
+	};
+	Input	   *input = source->input;
+	List	   *safe = NIL;
+
+	source->is_complete = true;
+	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
+	{
+		if (!is_bound_to_plan((Node *) restriction->clause, NULL))
+			source->restrictions = lappend(source->restrictions, restriction);
+		else if (restriction->security_level < input->level->root->qual_security_level)
+			return &policy;
+		else
+			source->is_complete = false;
+	}
+	if (source->is_complete)
+		return NULL;
+
+	foreach_node(RestrictInfo, restriction, source->restrictions)
+		if (restriction->security_level < input->level->root->qual_security_level ||
+			!expr_may_raise((Node *) restriction->clause))
+			safe = lappend(safe, restriction);
+	source->restrictions = safe;
+	source->rows *= clauselist_selectivity(input->level->root, safe, 0, JOIN_INNER, NULL) *
+		input->tuples / input->rows;
+	return NULL;
+}
+
+static void
+note_expressions(Source *source, Node *expressions)
+{
+	PlannerInfo *root = source->level->root;
+
+	source->is_correlated |= reads_outer_param(expressions, root);
+	source->is_parallel_safe &= root->glob->parallelModeOK && is_parallel_safe(root, expressions);
+}
+
+static void
+note_reading(Source *source)
+{
+	RangeTblEntry *rte = source->input->rte;
+
+	source->is_parallel_safe = !source->is_shared &&
+		(rte->rtekind == RTE_FUNCTION || rte->rtekind == RTE_VALUES ||
+		 (rte->rtekind == RTE_RELATION && get_rel_persistence(rte->relid) != RELPERSISTENCE_TEMP));
+	note_expressions(source, rte_expressions(rte));
+	foreach_node(RestrictInfo, restriction, source->restrictions)
+		note_expressions(source, (Node *) restriction->clause);
+
+	foreach_ptr(Filter, filter, source->filters)
+	{
+		note_expressions(source, (Node *) filter->key);
+		source->is_correlated |= filter->source->is_correlated;
+		source->is_parallel_safe &= filter->source->is_parallel_safe;
+		if (filter->source->level == source->level)
+			source->relids = bms_add_members(source->relids, filter->source->relids);
+	}
+}
+
+/* Sets input->source, or returns why it cannot. */
+const Hazard *
+make_source(Input *input)
+{
+	const Hazard *hazard = kind_hazard(input);
+	const Hazard *unrepeatable = hazard ? NULL : repeat_hazard(input);
+	bool		is_table = input->rte->rtekind == RTE_RELATION;
+	Source	   *source;
+
+	if (hazard != NULL || (unrepeatable != NULL && !can_share(input)))
+		return hazard ? hazard : unrepeatable;
+
+	source = palloc(sizeof(Source));
+	*source = (Source) {
+		.level = input->level,
+		.input = input,
+		.filters = is_table ? input->source_filters : NIL,
+		.relids = bms_copy(input->rel->relids),
+		.rows = is_table ? input->source_rows : input->rows,
+		.cost = input->source_cost,
+		.is_shared = unrepeatable != NULL || (is_costly(input) && can_share(input)),
+	};
+	if ((hazard = copy_restrictions(source)) != NULL)
+		return hazard;
+	source->is_restricted = !is_table || source->restrictions != NIL || source->filters != NIL;
+
+	/* A table keeps its other paths: the join may do better with an index. */
+	source->is_sole_reading = source->is_shared && (unrepeatable != NULL || !is_table);
+	if (source->is_sole_reading || (source->is_shared && input->qual_cost > COSTLY_CALL))
+		source->cost = SOURCE_STARTUP_COST + 2 * cpu_tuple_cost * source->rows;
+	note_reading(source);
+	input->source = source;
+	return NULL;
+}
+
+Source *
+make_array_source(PlanLevel *level, Expr *array)
+{
+	Source	   *source = palloc(sizeof(Source));
+
+	*source = (Source) {
+		.level = level,
+		.array = array,
+		.rows = 10,				/* as core guesses for an unknown array */
+		.cost = SOURCE_STARTUP_COST,
+		.is_restricted = true,
+		.is_complete = true,
+		.is_parallel_safe = true,
+	};
+	note_expressions(source, (Node *) array);
+	return source;
+}
+
+/* Whether the source may compute this link's keys for all of its rows. */
+const Hazard *
+source_key_hazard(const Source *source, const Link *link)
+{
+	static const Hazard may_raise = {
+		"the other side's key is an expression that could fail on a row that the query discards",
+		"Join on a column."
+	};
+	static const Hazard unsafe = {
+		"the other side's key is an expression that depends on an outer query or on the session"
+	};
+	Node	   *keys = (Node *) list_make2(link->low, link->high);
+	Source		with_keys = *source;
+
+	/* With no third input to discard rows first, the join computes them all. */
+	if ((expr_may_raise((Node *) link->low) || expr_may_raise((Node *) link->high)) &&
+		(!source->is_complete || list_length(source->level->input_list) > 2))
+		return &may_raise;
+
+	note_expressions(&with_keys, keys);
+	return with_keys.is_correlated != source->is_correlated ||
+		with_keys.is_parallel_safe != source->is_parallel_safe ? &unsafe : NULL;
+}
