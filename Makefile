@@ -6,7 +6,10 @@ PGFILEDESC = "pg_pushdown - predicate pushdown and dynamic partition pruning"
 SOURCES = $(sort $(wildcard src/*.c src/*/*.c src/*/*/*.c))
 OUR_HEADERS = $(wildcard src/*.h src/*/*.h src/*/*/*.h)
 OBJS = $(SOURCES:.c=.o)
-PG_CPPFLAGS = -Isrc
+
+# 15 would export every function, to clash with those of other libraries.
+PG_CPPFLAGS = -Isrc -DPGDLLEXPORT='__attribute__((visibility("default")))'
+PG_CFLAGS = -fvisibility=hidden
 
 # The setup test creates the extension and the helpers that the others use.
 REGRESS = setup $(filter-out setup,$(sort $(basename $(notdir $(wildcard sql/*.sql)))))

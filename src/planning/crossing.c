@@ -147,7 +147,7 @@ inherit_filters(PlanLevel *level)
 	{
 		Expr	   *column = get_tle_by_resno(level->root->parse->targetList,
 											  offer->column->varattno)->expr;
-		Input	   *input = sole_input(level, column);
+		Input	   *input = input_of_expr(level, column);
 
 		if (input == NULL || is_nullable(input))
 			continue;

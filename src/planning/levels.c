@@ -182,7 +182,7 @@ find_varno(Node *node, int *varno)
 
 /* The one input on whose rows alone an expression can be computed, or NULL. */
 Input *
-sole_input(PlanLevel *level, Expr *expr)
+input_of_expr(PlanLevel *level, Expr *expr)
 {
 	int			varno = 0;
 

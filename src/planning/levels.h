@@ -17,7 +17,7 @@ extern Input *input_of(PlanLevel *level, RelOptInfo *rel);
 extern List *child_rels(PlannerInfo *root, RelOptInfo *rel);
 extern Expr *translate_down(PlannerInfo *root, Expr *expr, RelOptInfo *from,
 							RelOptInfo *to);
-extern Input *sole_input(PlanLevel *level, Expr *expr);
+extern Input *input_of_expr(PlanLevel *level, Expr *expr);
 extern bool is_nullable(const Input *input);
 extern Node *move_vars(Node *expr, Index varno);
 extern bool stops_early(PlannerInfo *root);

@@ -44,7 +44,7 @@ typedef struct Side
 static List *
 add_side(PlanLevel *level, List *sides, Expr *expr, Oid type)
 {
-	Input	   *input = sole_input(level, expr);
+	Input	   *input = input_of_expr(level, expr);
 	Side	   *side;
 
 	/* Condition 3 */
@@ -264,7 +264,7 @@ array_link(Input *input, RestrictInfo *restriction)
 	array = lsecond(op->args);
 	if (IsA(array, Const) || IsA(array, ArrayExpr) || contain_var_clause(array) ||
 		contain_subplans(array) || contain_volatile_functions(array) ||
-		sole_input(input->level, target.expr) != input ||
+		input_of_expr(input->level, target.expr) != input ||
 		!op_mergejoinable(op->opno, exprType((Node *) target.expr)) ||
 		(families = get_mergejoin_opfamilies(op->opno)) == NIL)
 		return NULL;
