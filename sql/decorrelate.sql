@@ -91,11 +91,14 @@ SELECT about, fired(query) ~ 'decorrelate' AS fired, same_rows(query) FROM (VALU
 	 $$SELECT (SELECT count(*) FROM sale s WHERE s.buyer = b.id AND random() < 2) FROM buyer b$$),
 	('4: division by zero in other groups',
 	 $$SELECT (SELECT sum(100 / parts) FROM sale s WHERE s.buyer = b.id) FROM buyer b$$),
+	('4: in a branch that folds away',
+	 $$SELECT CASE WHEN false THEN (SELECT count(*) FROM sale s WHERE s.buyer = b.id AND parts > 1 / 0) END FROM buyer b$$),
 	('5: one guards the other',
 	 $$SELECT id FROM buyer b WHERE (SELECT count(*) FROM sale s WHERE s.buyer = b.id) > 0 AND 10 / (SELECT count(*) FROM sale s WHERE s.buyer = b.id) > 1$$),
 	('6: FOR UPDATE',
 	 $$SELECT id FROM buyer b WHERE (SELECT count(*) FROM sale s WHERE s.buyer = b.id) = 0 FOR UPDATE$$)
 ) cases (about, query);
+SELECT fired('DECLARE c CURSOR FOR TABLE buyer_totals') ~ 'decorrelate' AS fired_in_cursor;
 
 SET client_min_messages = warning;
 DROP SCHEMA decorrelate CASCADE;

@@ -110,6 +110,8 @@ SELECT about, fired(query) ~ 'unwrap_column' AS fired, same_rows(query) FROM (VA
 	 $$SELECT id FROM event WHERE id = floor(random())::numeric$$),
 	('the view has a LIMIT',
 	 $$SELECT * FROM (SELECT * FROM daily ORDER BY day LIMIT 5) d WHERE day > '2000-01-03'$$),
+	('in a branch that folds away',
+	 $$SELECT CASE WHEN false THEN (SELECT id FROM event WHERE id = 1.0 / 0) END$$),
 	('3: another column',
 	 $$SELECT id FROM event WHERE at::date < day$$)
 ) cases (about, query);

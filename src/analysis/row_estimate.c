@@ -72,6 +72,38 @@ fold_constants(Node *expr, ParamListInfo params)
 	return eval_const_expressions(make_root(makeNode(Query), params), expr);
 }
 
+static bool
+has_subquery(Node *node, Query *subquery)
+{
+	if (node != NULL && IsA(node, SubLink) && ((SubLink *) node)->subselect == (Node *) subquery)
+		return true;
+	return expression_tree_walker(node, has_subquery, subquery);
+}
+
+/*
+ * False if folding drops the level, as in CASE WHEN $1 <> 0 THEN (SELECT ...
+ * 10 / $1) END.  Its own constants must then not be folded, as that may fail.
+ */
+bool
+level_is_planned(List *levels, ParamListInfo params)
+{
+	for (int i = list_length(levels) - 1; i > 0; i--)
+	{
+		Query	   *parent = list_nth(levels, i);
+		Query	   *child = list_nth(levels, i - 1);
+		ListCell   *lc;
+
+		if (!parent->hasSubLinks)
+			continue;
+		foreach(lc, list_concat(list_make2(parent->jointree, parent->havingQual), parent->targetList))
+		{
+			if (has_subquery(lfirst(lc), child) && !has_subquery(fold_constants(lfirst(lc), params), child))
+				return false;
+		}
+	}
+	return true;
+}
+
 double
 table_rows(Oid table)
 {
@@ -344,5 +376,7 @@ estimate_level(List *levels, ParamListInfo params, int depth)
 RowEstimate
 estimate_rows(List *levels, ParamListInfo params)
 {
+	if (!level_is_planned(levels, params))
+		return (RowEstimate) {1, palloc0((list_length(linitial_node(Query, levels)->rtable) + 1) * sizeof(double)), 1, 1};
 	return estimate_level(levels, params, 0);
 }

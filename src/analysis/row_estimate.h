@@ -20,6 +20,7 @@ typedef struct RowEstimate
 } RowEstimate;
 
 extern Node *fold_constants(Node *expr, ParamListInfo params);
+extern bool level_is_planned(List *levels, ParamListInfo params);
 extern double table_rows(Oid table);
 extern double distinct_values(List *levels, Node *expr);
 extern double filter_selectivity(List *levels, Index rtindex, List *filters, ParamListInfo params);

@@ -19,7 +19,8 @@
  * 4. Nothing in it can fail for a key that nobody asks about.
  * 5. It is not a guard for another subquery's condition, or guarded by one.
  * 6. The statement locks and changes nothing: after waiting for a row, it
- *    would run a subquery again for the new key, but not a join.
+ *    would run a subquery again for the new key, but not a join.  Nor is it
+ *    a cursor, whose plan WHERE CURRENT OF needs to be a plain scan.
  *
  * Counter-example for 4: sum(y / z), where z is 0 in a row of b that no row
  * of a matches.
@@ -55,6 +56,8 @@ static const Hazard other_correlation = {"the subquery reads the outer row other
 static const Hazard unknown_aggregate = {"an aggregate's value for no rows is not known"};
 static const Hazard guards_condition = {"another condition with a subquery may rely on the order of evaluation"};
 static const Hazard locks_rows = {"the query locks or changes rows"};
+static const Hazard in_cursor = {"a cursor may be updated through, or stop early"};
+static const Hazard never_runs = {"the subquery never runs"};
 static const Hazard too_many = {"the query has too many correlated subqueries to join them all"};
 static const Hazard no_gain = {"running the subquery for each row is estimated to be about as fast"};
 
@@ -274,6 +277,8 @@ shape_hazard(Site *site)
 
 	if (query->commandType != CMD_SELECT || query->rowMarks != NIL)
 		return &locks_rows;
+	if (!level_is_planned(lcons(site->sublink->subselect, list_copy(site->use.levels)), site->use.params))
+		return &never_runs;
 	hazard = split_correlation(castNode(Query, site->sublink->subselect), &site->correlation);
 	if (hazard != NULL)
 		return hazard;
@@ -488,7 +493,14 @@ rule_decorrelate(RuleContext *context, Query *query)
 
 	foreach(lc, sites)
 	{
-		const Hazard *hazard = list_length(sites) > MAX_SUBQUERIES ? &too_many : try_site(query, lfirst(lc));
+		const Hazard *hazard;
+
+		if (list_length(sites) > MAX_SUBQUERIES)
+			hazard = &too_many;
+		else if ((context->cursor_options & CURSOR_OPT_FAST_PLAN) != 0)
+			hazard = &in_cursor;
+		else
+			hazard = try_site(query, lfirst(lc));
 
 		if (hazard != NULL)
 			report_declined(context->rule, "a correlated subquery", hazard);

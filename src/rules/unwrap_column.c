@@ -3,7 +3,7 @@
  *	  Add a range on the bare column to a filter on a function of it.
  *
  * Before: WHERE date_trunc('month', ts) = '2024-03-01'
- * After:  WHERE NULLIF(date_trunc('month', ts) = '2024-03-01', false) IS NOT NULL
+ * After:  WHERE CASE WHEN date_trunc('month', ts) = '2024-03-01' THEN true END IS NOT NULL
  *           AND ts >= '2024-03-01' AND ts <= '2024-03-31 23:59:59.999999'
  *
  * The filter stays, since the range may be loose.  Its new spelling passes the
@@ -25,7 +25,6 @@
 #include "analysis/row_estimate.h"
 #include "analysis/view_column.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -50,6 +49,7 @@
 #define MAX_SHARE_WITH_COSTLY_BOUNDS 0.1
 
 static const Hazard value_varies = {"the value that it is compared with is volatile or comes from a subquery"};
+static const Hazard never_runs = {"the subquery never runs"};
 static const Hazard not_searchable = {
 	"the column is neither indexed nor a partition key",
 	"Create an index on the column."
@@ -391,6 +391,8 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 								   get_rel_relkind(origin.table) == RELKIND_FOREIGN_TABLE);
 	List	   *constant_ranges;
 
+	if (!level_is_planned(target->levels, context->params))
+		return &never_runs;
 	if (contain_volatile_functions((Node *) target->filters) || checkExprHasSubLink((Node *) target->filters))
 		return &value_varies;
 	if (!pushdown_always_apply)
@@ -430,10 +432,7 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 static Node *
 hide_from_estimates(Node *filter)
 {
-	Node	   *null_if = make_binary_op(BooleanEqualOperator, filter, makeBoolConst(false, false), InvalidOid);
-
-	NodeSetTag(null_if, T_NullIfExpr);
-	return make_null_test(null_if, IS_NOT_NULL);
+	return make_null_test(make_case(filter, makeBoolConst(true, false), NULL), IS_NOT_NULL);
 }
 
 static bool
