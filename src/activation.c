@@ -13,6 +13,7 @@
 #include "catalog/dependency.h"
 #include "catalog/pg_proc.h"
 #include "commands/extension.h"
+#include "compat.h"
 #include "fmgr.h"
 #include "utils/catcache.h"
 #include "utils/inval.h"
@@ -83,7 +84,7 @@ depend_on_extension(PlannedStmt *stmt)
 	stmt->invalItems = lappend(stmt->invalItems, item);
 }
 
-PG_FUNCTION_INFO_V1(pg_pushdown_activate);
+SQL_FUNCTION(pg_pushdown_activate);
 
 /* Called by CREATE EXTENSION, so that this session's cached plans gain too. */
 Datum

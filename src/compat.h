@@ -11,6 +11,11 @@
 #error "pg_pushdown supports PostgreSQL 15 to 18"
 #endif
 
+/* 15's PG_FUNCTION_INFO_V1 does not export the function itself. */
+#define SQL_FUNCTION(name) \
+	extern PGDLLEXPORT Datum name(PG_FUNCTION_ARGS); \
+	PG_FUNCTION_INFO_V1(name)
+
 /* ---- Lists ---- */
 
 /* 17 added loops that declare their own variable. */
