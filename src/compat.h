@@ -45,11 +45,13 @@
 #define copy_permissions(to, from) ((to)->rteperminfos = copyObject((from)->rteperminfos))
 #define var_nulled_by(var, join) \
 	add_nulling_relids((Node *) (var), NULL, bms_make_singleton((int) (join)))
+#define set_nulling_joins(var, joins) ((var)->varnullingrels = (joins))
 #define relids_in_jointree(node) get_relids_in_jointree(node, true, true)
 #else
 #define rte_check_as_user(query, rte) ((rte)->checkAsUser)
 #define copy_permissions(to, from) ((void) 0)
 #define var_nulled_by(var, join) ((Node *) (var))
+#define set_nulling_joins(var, joins) ((void) (joins))
 #define relids_in_jointree(node) get_relids_in_jointree(node, true)
 #endif
 

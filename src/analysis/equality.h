@@ -16,5 +16,7 @@ typedef struct Equality
 
 extern bool equality_is_identity(const Equality *equality);
 extern bool equality_implies(const Equality *equality, Oid opfamily, Oid collation);
+extern bool filter_respects_equalities(Node *filter, AttrNumber column, List *equalities);
+extern Node *filter_across_equality(Node *filter, Node *from, Node *to, const Equality *equality);
 
 #endif							/* PUSHDOWN_EQUALITY_H */

@@ -50,7 +50,8 @@ known_value(Node *node, ParamListInfo params, Datum *value)
 	return false;
 }
 
-static char *
+/* The same for a string; NULL if it is not known. */
+char *
 known_text(Node *node, ParamListInfo params)
 {
 	Datum		value;
@@ -194,7 +195,8 @@ is_unknown_to_planner(Node *node, ParamListInfo params)
 	if (IsA(node, Param))
 		return !known_value(node, params, &value);
 	if (IsA(node, Var) || IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, CaseTestExpr) ||
-		IsA(node, Aggref) || IsA(node, WindowFunc) || IsA(node, GroupingFunc))
+		IsA(node, Aggref) || IsA(node, WindowFunc) || IsA(node, GroupingFunc) ||
+		IsA(node, AlternativeSubPlan) || IsA(node, CurrentOfExpr) || IsA(node, CoerceToDomain))
 		return true;
 	return expression_tree_walker(node, is_unknown_to_planner, params);
 }
@@ -220,11 +222,10 @@ node_is_total(Node *node, ParamListInfo params)
 		case T_CaseExpr:
 		case T_CaseTestExpr:
 		case T_CoalesceExpr:
+		case T_ArrayCoerceExpr:
 			return true;
 		case T_ArrayExpr:
 			return !((ArrayExpr *) node)->multidims;
-		case T_ArrayCoerceExpr:
-			return true;		/* the walk visits the element's cast */
 		case T_FuncExpr:
 			{
 				FuncExpr   *call = (FuncExpr *) node;
@@ -263,8 +264,7 @@ may_raise(Node *node, Assumptions *given)
 		return expression_tree_walker(node, may_raise, given);
 
 	/* What the planner folds to a constant cannot fail later. */
-	return IsA(node, AlternativeSubPlan) || is_unknown_to_planner(node, given->params) ||
-		contain_mutable_functions(node);
+	return is_unknown_to_planner(node, given->params) || contain_mutable_functions(node);
 }
 
 /* False only if no values of its columns and parameters make it fail. */

@@ -11,5 +11,6 @@
 extern bool expr_may_raise(Node *expr);
 extern bool filter_may_raise(Node *filter, ParamListInfo params);
 extern bool result_may_raise(Node *expr);
+extern char *known_text(Node *node, ParamListInfo params);
 
 #endif							/* PUSHDOWN_EXPRESSIONS_H */

@@ -13,15 +13,23 @@
  *    a window, a set operation) keeps rows apart by the filter's columns.
  * 5. The filter gives one answer for values that such an operator takes to
  *    be equal, so it keeps or removes whole groups.
- * 6. Each grouping set has the filter's columns.
+ * 6. Each grouping set has the filter's columns.  For a filter that we can
+ *    see, it is enough that it rejects the NULL of a rolled-up column and that
+ *    HAVING cannot fail on the totals, which now miss some rows.
+ * 7. The filter is not volatile, and past a security barrier it is leakproof.
  */
 #include "postgres.h"
 
 #include "analysis/equality.h"
+#include "analysis/expressions.h"
+#include "analysis/filter.h"
 #include "analysis/pushable.h"
+#include "compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/tlist.h"
 #include "parser/parse_agg.h"
 #include "parser/parsetree.h"
 
@@ -46,6 +54,18 @@ static const Hazard splits_groups = {
 	"Compare the column with its own type's operators and collation."
 };
 static const Hazard rolled_up = {"a grouping set totals the rows over all values of the column"};
+static const Hazard having_may_fail = {"HAVING could fail on a total that misses some rows"};
+static const Hazard volatile_filter = {
+	"the filter calls a volatile function",
+	"Mark the function STABLE or IMMUTABLE if it has no side effects."
+};
+static const Hazard leaky_filter = {"the view is a security barrier, and the filter is not leakproof"};
+
+typedef struct Proof
+{
+	Query	   *query;
+	bool		security_barrier;
+} Proof;
 
 /* Conditions 1 to 3, which hold for all columns or for none. */
 static const Hazard *
@@ -75,15 +95,10 @@ add_equality(List *equalities, SortGroupClause *key, Oid collation)
 	return lappend(equalities, equality);
 }
 
-/* If the column is one of these keys, notes how it is compared. */
-static bool
-find_key(TargetEntry *column, List *keys, List **equalities)
+static SortGroupClause *
+find_key(TargetEntry *column, List *keys)
 {
-	SortGroupClause *key = get_sortgroupref_clause_noerr(column->ressortgroupref, keys);
-
-	if (key != NULL)
-		*equalities = add_equality(*equalities, key, exprCollation((Node *) column->expr));
-	return key != NULL;
+	return get_sortgroupref_clause_noerr(column->ressortgroupref, keys);
 }
 
 static void
@@ -101,40 +116,54 @@ find_set_operation_keys(Node *node, AttrNumber column, List **equalities)
 	find_set_operation_keys(op->rarg, column, equalities);
 }
 
-/* Condition 4.  Collects the equalities that condition 5 is about. */
+/* The ways in which the level's operators compare an output column. */
+List *
+column_equalities(Query *subquery, AttrNumber column)
+{
+	TargetEntry *entry = get_tle_by_resno(subquery->targetList, column);
+	List	   *keys = list_concat_copy(subquery->groupClause, subquery->distinctClause);
+	List	   *equalities = NIL;
+	ListCell   *lc;
+
+	if (subquery->setOperations != NULL)
+		find_set_operation_keys(subquery->setOperations, column, &equalities);
+	foreach(lc, subquery->windowClause)
+		keys = list_concat(keys, lfirst_node(WindowClause, lc)->partitionClause);
+	foreach(lc, keys)
+		if (lfirst_node(SortGroupClause, lc)->tleSortGroupRef == entry->ressortgroupref)
+			equalities = add_equality(equalities, lfirst(lc), exprCollation((Node *) entry->expr));
+	return equalities;
+}
+
+/* Condition 4. */
 static const Hazard *
-key_hazard(Query *query, AttrNumber column, List **equalities)
+key_hazard(Query *query, AttrNumber column)
 {
 	TargetEntry *entry = get_tle_by_resno(query->targetList, column);
 	ListCell   *lc;
 
 	if (entry == NULL || entry->resjunk)
 		return &not_a_column;
-	if (query->setOperations != NULL)
-		find_set_operation_keys(query->setOperations, column, equalities);
-	if (query->groupClause != NIL)
-	{
-		if (!find_key(entry, query->groupClause, equalities))
-			return &not_grouped;
-	}
-	else if (query->hasAggs || query->groupingSets != NIL || query->havingQual != NULL)
+	if (query->groupClause == NIL && (query->hasAggs || query->groupingSets != NIL || query->havingQual != NULL))
 		return &no_group_by;
+	if (query->groupClause != NIL && find_key(entry, query->groupClause) == NULL)
+		return &not_grouped;
 	foreach(lc, query->windowClause)
-		if (!find_key(entry, lfirst_node(WindowClause, lc)->partitionClause, equalities))
+		if (find_key(entry, lfirst_node(WindowClause, lc)->partitionClause) == NULL)
 			return &not_partitioned;
-	if (query->distinctClause != NIL && !find_key(entry, query->distinctClause, equalities))
+	if (query->distinctClause != NIL && find_key(entry, query->distinctClause) == NULL)
 		return &not_distinct_key;
 	return NULL;
 }
 
 /* Does some grouping set leave out this grouping column? */
-static bool
-column_is_rolled_up(Query *query, AttrNumber column)
+bool
+column_is_rolled_up(Query *subquery, AttrNumber column)
 {
-	Index		key = get_tle_by_resno(query->targetList, column)->ressortgroupref;
+	Index		key = get_tle_by_resno(subquery->targetList, column)->ressortgroupref;
 	ListCell   *lc;
 
-	foreach(lc, expand_grouping_sets(query->groupingSets, false, -1))
+	foreach(lc, expand_grouping_sets(subquery->groupingSets, false, -1))
 		if (!list_member_int(lfirst(lc), (int) key))
 			return true;
 	return false;
@@ -147,16 +176,156 @@ column_is_rolled_up(Query *query, AttrNumber column)
 const Hazard *
 column_pushdown_hazard(Query *subquery, AttrNumber column, Oid opfamily, Oid collation)
 {
-	List	   *equalities = NIL;
 	const Hazard *hazard = level_hazard(subquery);
 	ListCell   *lc;
 
 	if (hazard == NULL)
-		hazard = key_hazard(subquery, column, &equalities);
+		hazard = key_hazard(subquery, column);
 	if (hazard != NULL)
 		return hazard;
-	foreach(lc, equalities)
+	foreach(lc, column_equalities(subquery, column))
 		if (!equality_implies(lfirst(lc), opfamily, collation))
 			return &splits_groups;
 	return column_is_rolled_up(subquery, column) ? &rolled_up : NULL;
+}
+
+static Node *
+number_by_column(Var *column, void *arg)
+{
+	column->varno = column->varattno;
+	return (Node *) column;
+}
+
+static bool
+rejects_null(Node *filter, AttrNumber column)
+{
+	return bms_is_member(column, find_nonnullable_rels(replace_columns(filter, number_by_column, NULL)));
+}
+
+/* Conditions 4 to 7. */
+static const Hazard *
+filter_hazard(Node *filter, Proof *proof)
+{
+	ListCell   *lc;
+
+	if (proof->security_barrier && contain_leaked_vars(filter))
+		return &leaky_filter;
+	foreach(lc, pull_var_clause(filter, 0))
+	{
+		AttrNumber	column = lfirst_node(Var, lc)->varattno;
+		const Hazard *hazard = key_hazard(proof->query, column);
+
+		if (hazard != NULL)
+			return hazard;
+		if (!filter_respects_equalities(filter, column, column_equalities(proof->query, column)))
+			return &splits_groups;
+		if (!column_is_rolled_up(proof->query, column))
+			continue;
+		if (!rejects_null(filter, column))
+			return &rolled_up;
+		if (result_may_raise(proof->query->havingQual))
+			return &having_may_fail;
+	}
+	return NULL;
+}
+
+static Node *
+keep_if_pushable(Node *test, void *proof)
+{
+	return contain_var_clause(test) && filter_hazard(test, proof) == NULL ? test : NULL;
+}
+
+/*
+ * The proof for a given filter on the subquery's output columns.  Returns the
+ * filter itself if it may move.  Otherwise sets *hazard, and returns a weaker
+ * filter that may move, or NULL.
+ */
+Node *
+pushable_part(Query *subquery, Node *filter, bool security_barrier, const Hazard **hazard)
+{
+	Proof		proof = {subquery, security_barrier};
+	Node	   *part;
+
+	*hazard = contain_volatile_functions(filter) ? &volatile_filter : level_hazard(subquery);
+	if (*hazard != NULL)
+		return NULL;
+	*hazard = filter_hazard(filter, &proof);
+	if (*hazard == NULL)
+		return filter;
+	part = map_tests(filter, keep_if_pushable, &proof);
+	return part != NULL && filter_hazard(part, &proof) == NULL ? part : NULL;
+}
+
+static Node *
+output_expression(Var *column, void *subquery)
+{
+	Query	   *query = subquery;
+
+	return ungrouped_expr(query, (Node *) copyObject(get_tle_by_resno(query->targetList, column->varattno)->expr));
+}
+
+/* Spells a pushable filter on a SELECT's output as its WHERE clause would. */
+Node *
+filter_on_inputs(Query *subquery, Node *filter)
+{
+	return replace_columns(filter, output_expression, subquery);
+}
+
+/* Does the tree have the given operation, or any but UNION ALL if none is given? */
+static bool
+has_set_operation(Node *node, SetOperation wanted)
+{
+	SetOperationStmt *op = (SetOperationStmt *) node;
+
+	check_stack_depth();
+	if (!IsA(node, SetOperationStmt))
+		return false;
+	if (wanted == SETOP_NONE ? op->groupClauses != NIL : op->op == wanted)
+		return true;
+	return has_set_operation(op->larg, wanted) || has_set_operation(op->rarg, wanted);
+}
+
+static bool
+planner_pushes_into_arm(Query *arm, Node *filter)
+{
+	const Hazard *hazard;
+	ListCell   *lc;
+
+	foreach(lc, pull_var_clause(filter, 0))
+		if (exprType(output_expression(lfirst(lc), arm)) != lfirst_node(Var, lc)->vartype)
+			return false;
+	return arm->setOperations == NULL && arm->groupingSets == NIL &&
+		pushable_part(arm, filter, false, &hazard) == filter;
+}
+
+/*
+ * Will PostgreSQL move this pushable filter by itself?  It stops at grouping
+ * sets and at EXCEPT.  Unless it can flatten a UNION ALL, it enters the arms of
+ * a set operation all or none.  A wrong answer costs time, not correctness.
+ */
+bool
+planner_pushes_filter(Query *subquery, Node *filter)
+{
+	SetOperationStmt *top = (SetOperationStmt *) subquery->setOperations;
+	bool		flattens;
+	bool		enters = true;
+	ListCell   *lc;
+
+	if (top == NULL)
+		return subquery->groupingSets == NIL;
+	if (has_set_operation((Node *) top, SETOP_EXCEPT))
+		return false;
+
+	flattens = !has_set_operation((Node *) top, SETOP_NONE) &&
+		subquery->sortClause == NIL && subquery->cteList == NIL;
+	foreach(lc, subquery->rtable)
+	{
+		RangeTblEntry *arm = lfirst(lc);
+
+		if (arm->rtekind != RTE_SUBQUERY)
+			continue;
+		flattens = flattens && tlist_same_datatypes(arm->subquery->targetList, top->colTypes, true);
+		enters = enters && planner_pushes_into_arm(arm->subquery, filter);
+	}
+	return flattens || enters;
 }

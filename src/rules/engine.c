@@ -1,13 +1,22 @@
 /*
  * engine.c
  *	  Runs the rewrite rules over a query.
+ *
+ * Each level is rewritten until no rule fires, and then the levels below it.
+ * Filters only travel downwards, so one walk is enough.
  */
 #include "postgres.h"
 
-#include "nodes/nodeFuncs.h"
+#include "miscadmin.h"
 #include "rules/rules.h"
+#include "rules/support/cte_readers.h"
 
 #define MAX_PASSES 4
+
+/* A statement past any of these is planned as it was written. */
+#define MAX_DEPTH 128
+#define MAX_LEVELS 2000
+#define MAX_RANGE_TABLE 1000
 
 Rule		rule_table[] = {
 #define RULE(name, description) {#name, rule_##name, description, true},
@@ -16,50 +25,91 @@ Rule		rule_table[] = {
 	{NULL}
 };
 
-typedef struct Run
-{
-	RuleContext context;
-	List	   *fired;
-} Run;
+static const Hazard too_large = {"it has too many subqueries or joins to be rewritten"};
 
-/* Outer levels go first, so that a filter sinks all the way in one walk. */
+/* Inlines plain WITH queries throughout.  Returns false once past a limit. */
 static bool
-rewrite_walker(Node *node, Run *run)
+prepare_level(Level *level, int depth, int *levels)
 {
-	Query	   *query = (Query *) node;
-	bool		changed = true;
+	ListCell   *lc;
 
-	if (node == NULL)
+	check_stack_depth();
+	if (depth > MAX_DEPTH || ++*levels > MAX_LEVELS || list_length(level->query->rtable) > MAX_RANGE_TABLE)
 		return false;
-	if (!IsA(node, Query))
-		return expression_tree_walker(node, rewrite_walker, run);
+	inline_plain_ctes(level);
+	foreach(lc, sublevels(level))
+		if (!prepare_level(lfirst(lc), depth + 1, levels))
+			return false;
+	return true;
+}
 
-	for (int pass = 0; changed && pass < MAX_PASSES; pass++)
+static bool
+apply_each_rule(RuleContext *context, List **fired)
+{
+	bool		changed = false;
+
+	for (Rule *rule = rule_table; rule->name != NULL; rule++)
 	{
-		changed = false;
-		for (Rule *rule = rule_table; rule->name != NULL; rule++)
-		{
-			run->context.rule = rule->name;
-			if (rule->enabled && rule->apply(&run->context, query))
-			{
-				run->fired = list_append_unique(run->fired, makeString(pstrdup(rule->name)));
-				changed = true;
-			}
-		}
+		context->rule = rule->name;
+		if (!rule->enabled || !rule->apply(context, context->level->query))
+			continue;
+		*fired = list_append_unique(*fired, makeString(pstrdup(rule->name)));
+		context->level->known = NULL;
+		changed = true;
 	}
+	return changed;
+}
 
-	run->context.ancestors = lcons(query, run->context.ancestors);
-	query_tree_walker(query, rewrite_walker, run, 0);
-	run->context.ancestors = list_delete_first(run->context.ancestors);
-	return false;
+static void
+rewrite_level(RuleContext *context, Level *level, List **fired)
+{
+	List	   *below;
+	ListCell   *lc;
+
+	check_stack_depth();
+	CHECK_FOR_INTERRUPTS();
+	context->level = level;
+	for (int pass = 0; pass < MAX_PASSES; pass++)
+		if (!apply_each_rule(context, fired))
+			break;
+
+	below = sublevels(level);
+	if (below == NIL)
+		return;
+	context->ancestors = lcons(level->query, context->ancestors);
+	foreach(lc, below)
+		rewrite_level(context, lfirst(lc), fired);
+	context->ancestors = list_delete_first(context->ancestors);
+}
+
+static void
+report_disabled_rules(void)
+{
+	for (Rule *rule = rule_table; rule->name != NULL; rule++)
+	{
+		Hazard		switched_off = {"the rule is switched off"};
+
+		if (rule->enabled)
+			continue;
+		switched_off.hint = psprintf("Set pg_pushdown.enable_%s to on.", rule->name);
+		report_declined(rule->name, "the statement", &switched_off);
+	}
 }
 
 /* Returns the names of the rules that fired, as String nodes. */
 List *
 apply_rules(Query *query, int cursor_options, ParamListInfo params)
 {
-	Run			run = {.context = {.cursor_options = cursor_options, .params = params}};
+	RuleContext context = {.cursor_options = cursor_options, .params = params};
+	Level		top = {.query = query, .params = params};
+	List	   *fired = NIL;
+	int			levels = 0;
 
-	rewrite_walker((Node *) query, &run);
-	return run.fired;
+	if (decisions_are_wanted())
+		report_disabled_rules();
+	if (prepare_level(&top, 0, &levels))
+		rewrite_level(&context, &top, &fired);
+	else if (decisions_are_wanted())
+		report_declined("all", "the statement", &too_large);
+	return fired;
 }

@@ -5,15 +5,16 @@
 #ifndef PUSHDOWN_ENGINE_H
 #define PUSHDOWN_ENGINE_H
 
-#include "nodes/params.h"
-#include "nodes/parsenodes.h"
+#include "analysis/level.h"
 
 typedef struct RuleContext
 {
 	const char *rule;			/* the running rule's name, for reports */
+	Level	   *level;			/* the one being rewritten */
 	List	   *ancestors;		/* enclosing Query nodes, innermost first */
 	int			cursor_options;
 	ParamListInfo params;		/* values of a custom plan, or NULL */
+	int			cte_copies;		/* made so far in this statement */
 } RuleContext;
 
 /* Rewrites one query level in place, and returns whether it did. */

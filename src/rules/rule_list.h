@@ -11,7 +11,16 @@
 RULE(decorrelate, "Enables joining to correlated aggregates and EXISTS in place of running them for each row.")
 
 /* These derive and move filters. */
+RULE(pushdown_subquery, "Enables moving the part of a filter that reads only keys below GROUP BY, DISTINCT and windows.")
+RULE(pushdown_set_operation, "Enables copying filters into the arms of EXCEPT and other set operations.")
+RULE(pushdown_grouping_sets, "Enables copying filters below ROLLUP, CUBE and GROUPING SETS.")
 RULE(unwrap_column, "Enables adding a range on a column to a filter on a cast or truncation of it.")
+RULE(infer_join_filter, "Enables carrying ranges, IN lists and LIKE prefixes across joins.")
+RULE(pushdown_full_join, "Enables copying a filter on the merged key of a FULL JOIN to both sides.")
+
+/* These need the readers' filters.  A WITH query that is not inlined is filtered. */
+RULE(cte_inline, "Enables giving each reader of a shared WITH query its own copy.")
+RULE(cte_filter, "Enables computing only the rows of a shared WITH query that its readers want.")
 
 /* These cut rows off, so they come after every filter is in place. */
 RULE(limit_subquery, "Enables copying ORDER BY and LIMIT into a view with outer joins.")

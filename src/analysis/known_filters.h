@@ -1,0 +1,52 @@
+/*
+ * known_filters.h
+ *	  The filters that bear on each part of a query level.
+ */
+#ifndef PUSHDOWN_KNOWN_FILTERS_H
+#define PUSHDOWN_KNOWN_FILTERS_H
+
+#include "analysis/hazard.h"
+#include "analysis/level.h"
+
+typedef enum FilterStatus
+{
+	FILTER_APPLIED,				/* the planner will apply it here by itself */
+	FILTER_INSIDE,				/* inside a subquery that the planner flattens */
+	FILTER_HIDDEN,				/* inside a subquery that it plans apart */
+	FILTER_INFERRED,			/* it follows, but the planner will not see it */
+} FilterStatus;
+
+typedef struct Filter
+{
+	Node	   *expr;			/* canonical; see canonical_expr() */
+	Bitmapset  *relations;		/* that it reads, in its own level */
+	FilterStatus status;
+	Node	   *written;		/* the condition that it merely renames, if any */
+	Node	   *subject;		/* if carried over an equality, the side it is on */
+	bool		unless_null;	/* it says nothing of NULL-extended rows */
+} Filter;
+
+/*
+ * FROM items that are inner-joined, with the preserved sides of their outer
+ * joins.  A row that leaves the region failing one of its filters cannot
+ * affect the statement's result.
+ */
+typedef struct Region
+{
+	Node	  **top;			/* its place in the join tree */
+	Node	  **quals;			/* where a filter goes; NULL under a FULL JOIN */
+	Bitmapset  *members;
+	List	   *filters;
+	List	   *equalities;		/* canonical OpExprs between columns */
+	List	   *sublinks;		/* conditions that are IN or [NOT] EXISTS */
+	List	   *outer_joins;	/* whose nullable sides are other regions */
+} Region;
+
+extern List *level_regions(Level *level);
+extern Region *region_of_relation(Level *level, Index rtindex);
+extern const Hazard *level_filtering_hazard(Level *level);
+extern List *filters_on_relation(Level *level, Index rtindex);
+extern List *filters_on_output(Level *level);
+extern bool level_is_behind_barrier(const Level *level);
+
+#endif							/* PUSHDOWN_KNOWN_FILTERS_H */

@@ -1,0 +1,99 @@
+/*
+ * sinking.c
+ *	  What a filter meets when the planner moves it down into subqueries.
+ *
+ * A filter that we add does not stay where we put it.  The planner replaces
+ * its columns by their expressions and tests it as early as it can, without
+ * asking whether those can fail, and in some releases
+ * whether it splits a group of equal values.  So we must ask.
+ */
+#include "postgres.h"
+
+#include "analysis/equality.h"
+#include "analysis/expressions.h"
+#include "analysis/filter.h"
+#include "analysis/pushable.h"
+#include "analysis/sinking.h"
+#include "compat.h"
+#include "miscadmin.h"
+#include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
+#include "rewrite/rewriteManip.h"
+
+static ColumnDepths
+column_depths(Query *query, Var *column)
+{
+	RangeTblEntry *rte = rt_fetch(column->varno, query->rtable);
+
+	if (rte->rtekind == RTE_SUBQUERY)
+		return output_depths(rte->subquery, column->varattno);
+	return (ColumnDepths) {.fragile = rte->rtekind == RTE_JOIN};
+}
+
+static void
+merge_depths(ColumnDepths *depths, ColumnDepths more)
+{
+	depths->fragile = depths->fragile || more.fragile;
+	depths->equalities = list_concat(depths->equalities, more.equalities);
+}
+
+/* A grouping key of one whole table is computed for every row anyway. */
+static bool
+is_always_computed(Query *query, TargetEntry *output)
+{
+	List	   *from = query->jointree->fromlist;
+
+	return get_sortgroupref_clause_noerr(output->ressortgroupref, query->groupClause) != NULL &&
+		query->jointree->quals == NULL && list_length(from) == 1 && IsA(linitial(from), RangeTblRef) &&
+		rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable)->rtekind == RTE_RELATION;
+}
+
+ColumnDepths
+output_depths(Query *subquery, AttrNumber column)
+{
+	TargetEntry *output = get_tle_by_resno(subquery->targetList, column);
+	ColumnDepths depths = {.fragile = output == NULL};
+	ListCell   *lc;
+	Node	   *expr;
+
+	check_stack_depth();
+	if (output == NULL || subquery->limitCount != NULL || subquery->limitOffset != NULL)
+		return depths;
+	depths.equalities = column_equalities(subquery, column);
+	if (subquery->setOperations != NULL)
+	{
+		foreach(lc, subquery->rtable)
+			if (lfirst_node(RangeTblEntry, lc)->rtekind == RTE_SUBQUERY)
+				merge_depths(&depths, output_depths(lfirst_node(RangeTblEntry, lc)->subquery, column));
+		return depths;
+	}
+
+	/* A filter on an aggregate sinks only into HAVING. */
+	expr = canonical_expr(subquery, ungrouped_expr(subquery, (Node *) output->expr));
+	if (contain_aggs_of_level(expr, 0) || contain_windowfuncs(expr))
+		depths.fragile = subquery->havingQual != NULL && result_may_raise(expr);
+	else if (IsA(expr, Var) && ((Var *) expr)->varlevelsup == 0)
+		merge_depths(&depths, column_depths(subquery, (Var *) expr));
+	else if (!is_always_computed(subquery, output))
+		depths.fragile = expr_may_raise(expr) || !filter_sinks_safely(subquery, expr);
+	return depths;
+}
+
+/* As far as one column of an expression is concerned. */
+bool
+sinks_safely(Node *expr, AttrNumber column, ColumnDepths depths)
+{
+	return !depths.fragile && filter_respects_equalities(expr, column, depths.equalities);
+}
+
+/* For a canonical filter that cannot itself fail, in the given level. */
+bool
+filter_sinks_safely(Query *query, Node *filter)
+{
+	ListCell   *lc;
+
+	foreach(lc, pull_vars_of_level(filter, 0))
+		if (!sinks_safely(filter, lfirst_node(Var, lc)->varattno, column_depths(query, lfirst(lc))))
+			return false;
+	return true;
+}

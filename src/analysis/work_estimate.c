@@ -1,0 +1,208 @@
+/*
+ * work_estimate.c
+ *	  How much of a query's work is left once filters on its output move in.
+ *
+ * Rough, and for judging only.  A level's tables are taken to be joined on
+ * keys, so that a filter on one of them thins out the rows of all.  It spares
+ * the scan itself only if an index, a partition key or a join can use it.
+ */
+#include "postgres.h"
+
+#include <math.h>
+
+#include "analysis/column_origin.h"
+#include "analysis/conjuncts.h"
+#include "analysis/expressions.h"
+#include "analysis/filter.h"
+#include "analysis/pushable.h"
+#include "analysis/row_estimate.h"
+#include "analysis/work_estimate.h"
+#include "catalog/pg_class.h"
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
+
+/* The share of a level's work that goes into scanning its tables. */
+#define SCAN_SHARE 0.3
+
+/* The share of a scan's work that is left when join keys are tested on the page. */
+#define KEY_TEST_SHARE 0.2
+
+/* Chained WITH queries would take exponential time to follow to the end. */
+#define MAX_CTE_DEPTH 2
+
+typedef struct Demand
+{
+	ParamListInfo params;
+	double		keys;			/* if not 0, the filter stands for so many keys */
+	int			cte_depth;
+} Demand;
+
+/* The tables of one level. */
+typedef struct Tables
+{
+	double		rows;
+	double		largest;
+	double		kept;			/* the share of rows that pass the filters */
+	double		scanned;		/* and the share that must be looked at */
+} Tables;
+
+static double level_work(List *levels, List *filters, Demand demand);
+
+static bool
+is_table(RangeTblEntry *rte)
+{
+	return rte->rtekind == RTE_RELATION && rte->relkind != RELKIND_VIEW;
+}
+
+static bool
+has_access_path(List *levels, Node *filter)
+{
+	ListCell   *lc;
+
+	foreach(lc, pull_var_clause(filter, 0))
+	{
+		ColumnOrigin origin;
+
+		if (!find_column_origin(levels, lfirst(lc), &origin) ||
+			!(column_is_in_index(&origin) || column_is_partition_key(&origin)))
+			return false;
+	}
+	return true;
+}
+
+static void
+filter_table(Tables *tables, List *levels, Index rtindex, double rows, List *filters, Demand demand)
+{
+	bool		is_largest = rows >= tables->largest;
+	List	   *searched = NIL;
+	double		kept;
+	ListCell   *lc;
+
+	foreach(lc, filters)
+		if (has_access_path(levels, lfirst(lc)))
+			searched = lappend(searched, lfirst(lc));
+
+	if (demand.keys == 0)
+	{
+		kept = filter_selectivity(levels, rtindex, filters, demand.params);
+		if (!is_largest)
+			tables->scanned = fmin(tables->scanned, fmax(kept, KEY_TEST_SHARE));
+		else if (searched != NIL)
+			tables->scanned = fmin(tables->scanned, filter_selectivity(levels, rtindex, searched, demand.params));
+	}
+	else if (is_largest && inputs_of((Node *) filters) != NULL)
+	{
+		kept = fmin(demand.keys / distinct_values(levels, linitial(pull_var_clause((Node *) filters, 0))), 1);
+		tables->scanned = searched != NIL ? kept : fmax(kept, KEY_TEST_SHARE);
+	}
+	else
+		return;
+	tables->kept *= kept;
+}
+
+static List *
+parts_on_relation(List *filters, Index rtindex)
+{
+	List	   *parts = NIL;
+	ListCell   *lc;
+
+	foreach(lc, filters)
+		parts = list_concat(parts, conjuncts_of(part_on_relation(lfirst(lc), rtindex)));
+	return parts;
+}
+
+/* The filters as they stand below the level's operators. */
+static List *
+filters_below(Query *query, List *filters)
+{
+	List	   *below = NIL;
+	ListCell   *lc;
+
+	foreach(lc, filters)
+	{
+		const Hazard *hazard;
+		Node	   *part = pushable_part(query, lfirst(lc), false, &hazard);
+
+		if (part != NULL && query->setOperations == NULL)
+			part = canonical_expr(query, filter_on_inputs(query, part));
+		if (part != NULL && !expr_inputs(part).immovable)
+			below = lappend(below, part);
+	}
+	return below;
+}
+
+/* A reader picks its arm of a UNION ALL by a constant in the select list. */
+static bool
+some_filter_is_false(List *filters, ParamListInfo params)
+{
+	ListCell   *lc;
+
+	foreach(lc, filters)
+	{
+		Const	   *value = lfirst(lc);
+
+		if (inputs_of(lfirst(lc)) != NULL || filter_may_raise(lfirst(lc), params))
+			continue;
+		value = (Const *) fold_constants((Node *) value, params);
+		if (IsA(value, Const) && (value->constisnull || !DatumGetBool(value->constvalue)))
+			return true;
+	}
+	return false;
+}
+
+static double
+level_work(List *levels, List *filters, Demand demand)
+{
+	Query	   *query = linitial(levels);
+	Tables		tables = {.kept = 1, .scanned = 1};
+	double		work = 0;
+	ListCell   *lc;
+
+	check_stack_depth();
+	filters = filters_below(query, filters);
+	if (some_filter_is_false(filters, demand.params))
+		return 0;
+
+	foreach(lc, query->rtable)
+		if (is_table(lfirst(lc)))
+			tables.largest = fmax(tables.largest, table_rows(lfirst_node(RangeTblEntry, lc)->relid));
+	foreach(lc, query->rtable)
+	{
+		RangeTblEntry *rte = lfirst(lc);
+		Index		rtindex = foreach_current_index(lc) + 1;
+		List	   *own = query->setOperations ? filters : parts_on_relation(filters, rtindex);
+		List	   *below = derived_table_levels(levels, rte);
+		Demand		deeper = demand;
+
+		if (is_table(rte))
+		{
+			double		rows = table_rows(rte->relid);
+
+			tables.rows += rows;
+			if (own != NIL)
+				filter_table(&tables, levels, rtindex, rows, own, demand);
+		}
+		else if (below != NIL && (rte->rtekind != RTE_CTE || ++deeper.cte_depth <= MAX_CTE_DEPTH))
+			work += level_work(below, own, deeper);
+	}
+	return work + tables.rows * (SCAN_SHARE * tables.scanned + (1 - SCAN_SHARE) * tables.kept);
+}
+
+double
+work_for_filters(List *levels, List *filters, ParamListInfo params)
+{
+	return level_work(levels, filters, (Demand) {params});
+}
+
+/* The same for a run-time filter that lets so many values of a column pass. */
+double
+work_for_keys(List *levels, Var *column, double keys, ParamListInfo params)
+{
+	NullTest   *stand_in = makeNode(NullTest);
+
+	/* This test can go wherever a run-time filter can. */
+	stand_in->arg = (Expr *) column;
+	stand_in->nulltesttype = IS_NOT_NULL;
+	return level_work(levels, list_make1(stand_in), (Demand) {params, keys});
+}

@@ -1,0 +1,13 @@
+/*
+ * implied_filters.h
+ *	  Keeps a filter that stands in two places from being counted twice.
+ */
+#ifndef PUSHDOWN_IMPLIED_FILTERS_H
+#define PUSHDOWN_IMPLIED_FILTERS_H
+
+#include "nodes/pathnodes.h"
+
+extern void mark_implied(Node *filter, bool implied);
+extern void discount_implied_filters(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte);
+
+#endif							/* PUSHDOWN_IMPLIED_FILTERS_H */
