@@ -37,3 +37,15 @@ BEGIN
 	END IF;
 	RETURN coalesce(cardinality(ours), 0);
 END $$;
+
+-- Runs a query, and sums up its run-time filters: one row for each filtered table.
+CREATE FUNCTION filters(query text)
+RETURNS TABLE (filters text, skipped int, scanned int, removed int, "rows" int) LANGUAGE sql AS $$
+	SELECT * FROM (
+		SELECT (SELECT string_agg(label, ', ' ORDER BY label COLLATE "C") FROM jsonb_array_elements_text(node -> 'Key Filters') label),
+			(node -> 'Partitions Skipped')::int, (node -> 'Partitions Scanned')::int,
+			(node -> 'Rows Removed by Key Filters')::int
+		FROM plan_nodes(query, 'ANALYZE') node WHERE node ? 'Key Filters'
+	) filtered (labels) RIGHT JOIN same_rows(query) ON true
+	ORDER BY labels COLLATE "C", 2, 4
+$$;

@@ -48,7 +48,7 @@ row_cost(const Input *input, const Filter *filter)
 Cost
 chain_budget(const PlanLevel *level)
 {
-	return level->largest_scan / 8 + SOURCE_STARTUP_COST;
+	return level->largest_scan / 8 + 5 * SOURCE_STARTUP_COST;
 }
 
 /* No source that costs more than this can be of use to the target. */
@@ -161,12 +161,13 @@ merit(const Input *input, Remainder left, const Filter *filter, bool for_source)
 		return 0;
 	if (pushdown_always_apply)
 		return 2 - filter->selectivity;
+
+	/* Another column of a source at hand is nearly free; HASH needs them all. */
+	if (shares_source(filter, left.filters) &&
+		(filter->prunes || filter->selectivity <= MAX_SELECTIVITY))
+		return (2 - filter->selectivity) * left.rows * TEST_COST;
 	if (filter->selectivity > MAX_SELECTIVITY)
 		return 0;
-
-	/* Another column from a source at hand is nearly free. */
-	if (shares_source(filter, left.filters))
-		return (1 - filter->selectivity) * left.rows * TEST_COST;
 	if (for_source)
 		return filter->above == NULL && effect <= MAX_SELECTIVITY &&
 			filter->source->cost <= chain_budget(input->level) ? 1 - effect : 0;

@@ -18,7 +18,7 @@
 #include "utils/lsyscache.h"
 
 /* Below this, both sides are too cheap to hold many rows. */
-#define RISKY_COST (100000 * cpu_tuple_cost)
+#define RISKY_COST (10000 * cpu_tuple_cost)
 
 static void
 set_class_selectivity(PlannerInfo *root, const Filter *filter, RelOptInfo *outer,

@@ -72,6 +72,16 @@ plan_index_path(Leaf *leaf, IndexOptInfo *index, List *clauses, Selectivity sele
 	return best;
 }
 
+/* Core costs a BRIN scan as if its rows were scattered over the table. */
+static Cost
+block_range_cost(Leaf *leaf, Path *path)
+{
+	IndexPath  *index = castNode(IndexPath, castNode(BitmapHeapPath, path)->bitmapqual);
+
+	return index->indextotalcost + index->indexselectivity *
+		(leaf->rel->pages * seq_page_cost + leaf->rel->tuples * 2 * cpu_tuple_cost);
+}
+
 /* The share of a leaf's rows that match, given that the leaf is read. */
 static Selectivity
 leaf_selectivity(const Filter *filter)
@@ -124,7 +134,8 @@ find_probe(Leaf *leaf, Cost heap_cost, Probe *probe)
 	if (probe->path == NULL)
 		return false;
 	probe->cost = leaf->scanned *
-		(probe->path->total_cost + (by_keys ? filter->nkeys * DESCENT_COST : 0));
+		(index->relam == BRIN_AM_OID ? block_range_cost(leaf, probe->path) :
+		 probe->path->total_cost + (by_keys ? filter->nkeys * DESCENT_COST : 0));
 
 	headroom = pushdown_always_apply ? MAX_PROBE_KEYS : heap_cost / probe->cost;
 	if (by_keys)

@@ -3,8 +3,8 @@
  *	  Runs a scan's tests, in the order that has lately been the cheapest.
  *
  * At intervals the tests are sorted by their cost per dropped row.  A key
- * test that drops next to nothing is rested for a while, since the join
- * repeats it anyway; it returns because the table may be clustered.
+ * test that drops next to nothing is rested, since the join repeats it
+ * anyway.  The rests start short, because matching rows may be clustered.
  */
 #include "postgres.h"
 
@@ -16,7 +16,7 @@
 
 /* A key test must drop this share of its rows, times its cost, to pay. */
 #define WORTHWHILE_DROP 0.05
-#define RESTING_REVIEWS 16
+#define MAX_RESTING_REVIEWS 32
 
 static int
 compare_ranks(const ListCell *left, const ListCell *right)
@@ -40,9 +40,11 @@ review_test(Test *test)
 	dropped = (float) (test->seen - test->passed + 1) / (float) (test->seen + 1);
 	test->rank = (float) test->cost / dropped;
 	test->seen = test->passed = 0;
-	if (test->kind == TEST_KEYS && !test->filter->is_mandatory &&
-		dropped < WORTHWHILE_DROP * test->cost)
-		test->rest = RESTING_REVIEWS;
+	if (test->kind != TEST_KEYS || test->filter->is_mandatory ||
+		dropped >= WORTHWHILE_DROP * (float) test->cost)
+		test->failures = 0;
+	else
+		test->rest = Min(test->failures++, MAX_RESTING_REVIEWS);
 }
 
 static void

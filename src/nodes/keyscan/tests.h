@@ -71,6 +71,7 @@ typedef struct Test
 	uint32		seen;
 	uint32		passed;
 	float		rank;
+	int			failures;		/* reviews in a row that found it useless */
 	int			rest;			/* reviews until it runs again */
 } Test;
 

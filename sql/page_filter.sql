@@ -1,0 +1,64 @@
+-- A scan's own simple conditions, tested on the heap page.
+CREATE SCHEMA page_filter;
+SET search_path = page_filter, public;
+SET max_parallel_workers_per_gather = 0;
+
+CREATE TABLE t (id int, gone text, flag bool, small int2, word varchar, big int8, padded char(4), amount numeric, day date, ratio float8);
+INSERT INTO t SELECT i, repeat('g', i % 200), nullif(i % 3, 2) = 1, nullif(i % 7, 0), CASE WHEN i % 11 > 0 THEN 'w' || i % 10 END,
+	i::int8 << 33, chr(97 + i % 5), (i % 50 - 10) / 4.0, date '2024-01-01' + i % 30, i % 8 / 2.0
+FROM generate_series(1, 3000) i;
+INSERT INTO t (id, word, big, amount) VALUES (3001, repeat('w', 9000), -9223372036854775808, 'NaN'),
+	(3002, '', 9223372036854775807, '-Infinity'), (3003, 'w1 ', 0, 1e40), (3004, NULL, NULL, 0.00000000001);
+ALTER TABLE t DROP gone, ADD later int DEFAULT 5;
+INSERT INTO t (id, later) VALUES (3005, 6), (3006, NULL);
+ANALYZE t;
+
+CREATE FUNCTION tested(condition text, OUT on_page bool, OUT leftover bool, OUT "rows" int) LANGUAGE sql AS $$
+	SELECT bool_or(node ? 'Page Filter'), bool_or(node ? 'Filter'), same_rows(query)
+	FROM format('SELECT * FROM t WHERE %s', condition) query, plan_nodes(query) node GROUP BY query
+$$;
+
+SELECT condition, tested.* FROM unnest(ARRAY[
+	'id = 7', '7 > id', 'id BETWEEN 10 AND 19', 'id > 20 AND id < 10', 'id <> 7', 'small < 3::int8', 'small IN (1, 70000, NULL)',
+	'big < (-9223372036854775808)::int8', 'big > 9223372036854775807', 'big >= 9223372036854775807',
+	'id = (SELECT 7)', 'id = (SELECT NULL::int)', 'id = ANY (ARRAY(SELECT generate_series(1, 9000, 1000)))',
+	'flag', 'NOT flag', 'small IS NULL', 'word IS NOT NULL AND id < 30', 'later = 5', 'later IS NULL',
+	$$day = '2024-01-03'$$, $$day < timestamp '2024-01-02 12:00'$$, 'ratio > 3',
+	$$word = 'w1'$$, $$word IN ('w1', '', NULL)$$, $$word = repeat('w', 9000)$$, $$word LIKE 'w1%'$$, $$padded = 'b  '$$,
+	'amount = 2.50', 'amount BETWEEN -1.3 AND 0.1', 'amount > 1e30', '0 > amount', 'amount IN (1, 2.25)', $$amount < 'NaN'$$,
+	$$(small = 1 AND word = 'w2') OR (small = 2 AND amount < 0) OR later IS NULL$$,
+	'id < 50 AND id % 10 = 0', 'id % 10 = 0', 'id = small', $$id::text = '7'$$]) condition, tested(condition);
+
+-- Computed and repeated outputs, system columns, and whole rows
+SELECT id + 1 AS next, word, word, ctid IS NOT NULL AS has_ctid, tableoid::regclass FROM t WHERE id = 12;
+SELECT same_rows($$SELECT id, id, xmin, t FROM t WHERE id < 5$$);
+
+-- A parameter is read again for each outer row.
+SELECT n, (SELECT count(*) FROM t WHERE small = n AND word = 'w' || n) FROM generate_series(1, 3) n;
+
+-- The scan scrolls, and knows its current row.
+BEGIN;
+DECLARE c SCROLL CURSOR FOR SELECT id FROM t WHERE id IN (1, 2, 1500, 3005);
+FETCH 3 FROM c;
+FETCH BACKWARD 2 FROM c;
+FETCH LAST FROM c;
+FETCH PRIOR FROM c;
+UPDATE t SET later = 0 WHERE CURRENT OF c RETURNING id;
+ROLLBACK;
+
+-- A condition that is not leakproof stays behind a policy.
+CREATE ROLE regress_page_filter;
+GRANT USAGE ON SCHEMA page_filter TO regress_page_filter;
+GRANT SELECT ON t TO regress_page_filter;
+ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+CREATE POLICY even ON t USING (id % 2 = 0);
+SET ROLE regress_page_filter;
+SELECT condition, tested.* FROM unnest(ARRAY['id < 9', 'amount = 2.5']) condition, tested(condition);
+RESET ROLE;
+
+SET pg_pushdown.enable_page_filter = off;
+SELECT * FROM tested('id = 7');
+
+SET client_min_messages = warning;
+DROP SCHEMA page_filter CASCADE;
+DROP ROLE regress_page_filter;

@@ -1,0 +1,153 @@
+"""A coordinator whose fact table has a partition on each of three shards, and one of its own."""
+
+import os
+import unittest
+from contextlib import ExitStack
+
+from cluster import PORT, SUPERUSER, scratch_server, stop_servers_on_sigterm
+from psycopg import OperationalError, sql
+
+PG_CONFIG = os.environ["PG_CONFIG"]
+SHARDS = 3
+HOT = "SELECT id FROM fact JOIN dim USING (k) WHERE tag = 'hot'"
+
+
+def nodes(plan):
+    yield plan
+    for child in plan.get("Plans", []):
+        yield from nodes(child)
+
+
+class Shards(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        servers = cls.enterClassContext(ExitStack())
+        settings = {"session_preload_libraries": "pg_pushdown"}
+        cls.coordinator = servers.enter_context(scratch_server(PG_CONFIG, settings))
+        with cls.coordinator.connect() as db:
+            db.execute("""
+                CREATE EXTENSION pg_pushdown;
+                CREATE EXTENSION postgres_fdw;
+                CREATE TABLE dim AS
+                    SELECT k, 'w' || k AS word, 'cold' AS tag FROM generate_series(0, 399) k;
+                CREATE TABLE fact (id int, k int, word text) PARTITION BY RANGE (k);
+                CREATE TABLE fact_own PARTITION OF fact FOR VALUES FROM (300) TO (400)""")
+            for number in range(SHARDS):
+                cls.add_shard(db, number, servers.enter_context(scratch_server(PG_CONFIG, {})))
+            db.execute("""
+                INSERT INTO fact SELECT i, i % 400, 'w' || i % 400 FROM generate_series(1, 40000) i;
+                ANALYZE dim, fact""")
+
+    @staticmethod
+    def add_shard(db, number, shard):
+        with shard.connect() as remote:
+            remote.execute("CREATE TABLE fact (id int, k int, word text)")
+        db.execute(
+            sql.SQL("""
+                CREATE SERVER {name} FOREIGN DATA WRAPPER postgres_fdw
+                    OPTIONS (host {host}, port {port}, async_capable 'true', batch_size '1000');
+                CREATE USER MAPPING FOR PUBLIC SERVER {name} OPTIONS (user {user});
+                CREATE FOREIGN TABLE {name} PARTITION OF fact FOR VALUES FROM ({low}) TO ({high})
+                    SERVER {name} OPTIONS (table_name 'fact')""").format(
+                name=sql.Identifier(f"shard_{number}"),
+                host=str(shard.host),
+                port=PORT,
+                user=SUPERUSER,
+                low=number * 100,
+                high=number * 100 + 100,
+            )
+        )
+
+    def setUp(self):
+        self.db = self.enterContext(self.coordinator.connect())
+        self.db.execute("BEGIN")
+        self.addCleanup(self.db.execute, "ROLLBACK")
+
+    def choose(self, *keys):
+        self.db.execute("UPDATE dim SET tag = 'hot' WHERE k = ANY (%s)", [list(keys)])
+
+    def run_plan(self, query):
+        (report,) = self.db.execute(f"EXPLAIN (ANALYZE, VERBOSE, FORMAT JSON) {query}").fetchone()
+        return list(nodes(report[0]["Plan"]))
+
+    def remote_scans(self, query):
+        """Each shard that was queried, with the rows that it sent and whether it ran async."""
+        return {
+            node["Relation Name"]: (node["Actual Rows"], node["Async Capable"])
+            for node in self.run_plan(query)
+            if node["Node Type"] == "Foreign Scan" and node["Actual Loops"] > 0
+        }
+
+    def rows(self, query, enabled):
+        self.db.execute("SELECT set_config('pg_pushdown.enabled', %s, true)", [enabled])
+        return sorted(self.db.execute(query).fetchall())
+
+    def assert_same_rows(self, query, count):
+        stock = self.rows(query, "off")
+        self.assertEqual(self.rows(query, "on"), stock)
+        self.assertEqual(len(stock), count)
+
+    def test_needed_shards_send_only_matches_and_run_asynchronously(self):
+        self.choose(5, 7, 250, 350)
+        self.assertEqual(self.remote_scans(HOT), {"shard_0": (200, True), "shard_2": (100, True)})
+        (totals,) = [node for node in self.run_plan(HOT) if "Partitions Skipped" in node]
+        self.assertEqual((totals["Partitions Skipped"], totals["Partitions Scanned"]), (1, 3))
+        self.assert_same_rows(HOT, 400)
+
+    def test_plain_explain_shows_every_shard_as_asynchronous(self):
+        plan = [line for (line,) in self.db.execute(f"EXPLAIN {HOT}")]
+        self.assertEqual(sum("Async Foreign Scan" in line for line in plan), SHARDS)
+
+    def test_text_keys_on_another_column_reach_every_shard(self):
+        self.choose(150)
+        query = "SELECT id FROM fact JOIN dim USING (word) WHERE tag = 'hot'"
+        sent = {name: rows for name, (rows, _) in self.remote_scans(query).items()}
+        self.assertEqual(sent, {"shard_0": 0, "shard_1": 100, "shard_2": 0})
+        self.assert_same_rows(query, 100)
+
+    def test_a_range_is_sent_as_its_bounds(self):
+        self.db.execute("CREATE TABLE band AS SELECT 110 AS low, 112 AS high; ANALYZE band")
+        query = "SELECT id FROM fact JOIN band ON k BETWEEN low AND high"
+        self.assertEqual(self.remote_scans(query)["shard_1"][0], 300)
+        self.assert_same_rows(query, 300)
+
+    def test_too_many_keys_are_sent_as_their_bounds(self):
+        self.db.execute("SET LOCAL pg_pushdown.always_apply = on")
+        query = "SELECT count(fact.id) FROM generate_series(2, 30000, 2) id LEFT JOIN fact USING (id)"
+        self.assertEqual(sum(rows for rows, _ in self.remote_scans(query).values()), 22499)
+        self.assertEqual(self.rows(query, "on"), [(15000,)])
+
+    def test_keys_cross_a_grouped_view(self):
+        self.choose(5, 7)
+        query = """SELECT g.* FROM (SELECT k, count(*) FROM fact GROUP BY k) g
+                   JOIN dim USING (k) WHERE tag = 'hot'"""
+        self.assertEqual(self.remote_scans(query).keys(), {"shard_0"})
+        self.assert_same_rows(query, 2)
+
+    def test_each_outer_row_has_its_own_shards(self):
+        query = """SELECT (SELECT sum(id) FROM fact JOIN dim USING (k) WHERE dim.k / 2 = n OFFSET 0)
+                   FROM (VALUES (1), (60), (190), (2)) v (n)"""
+        self.assertEqual(self.remote_scans(query).keys(), {"shard_0", "shard_1"})
+        self.assert_same_rows(query, 4)
+
+    def test_a_write_touches_only_its_shard(self):
+        self.choose(150)
+        write = "UPDATE fact SET id = -id FROM dim WHERE dim.k = fact.k AND tag = 'hot'"
+        self.assertEqual(self.remote_scans(write).keys(), {"shard_1"})
+        changed = self.rows("SELECT k, count(*) FROM fact WHERE id < 0 GROUP BY k", "off")
+        self.assertEqual(changed, [(150, 100)])
+
+    def test_a_shard_that_is_down_matters_only_if_it_is_needed(self):
+        self.choose(5, 250)
+        nowhere = str(self.coordinator.host / "no-server-here")
+        self.db.execute(sql.SQL("ALTER SERVER shard_1 OPTIONS (SET host {})").format(nowhere))
+        self.assertEqual(len(self.rows(HOT, "on")), 200)
+        self.assertEqual(self.remote_scans(HOT).keys(), {"shard_0", "shard_2"})
+        self.choose(150)
+        with self.assertRaisesRegex(OperationalError, "could not connect"):
+            self.rows(HOT, "on")
+
+
+if __name__ == "__main__":
+    stop_servers_on_sigterm()
+    unittest.main()
