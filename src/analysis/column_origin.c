@@ -29,7 +29,7 @@ strip_relabeling(Node *expr)
 	return expr;
 }
 
-CommonTableExpr *
+static CommonTableExpr *
 referenced_cte(List *levels, RangeTblEntry *rte)
 {
 	ListCell   *lc;
@@ -59,7 +59,7 @@ derived_table_levels(List *levels, RangeTblEntry *rte)
 	return lcons(cte->ctequery, list_copy_tail(levels, rte->ctelevelsup));
 }
 
-bool
+static bool
 cte_is_materialized(CommonTableExpr *cte)
 {
 	return cte->ctematerialized == CTEMaterializeAlways ||

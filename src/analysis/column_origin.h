@@ -20,8 +20,6 @@ typedef struct ColumnOrigin
 } ColumnOrigin;
 
 extern Node *strip_relabeling(Node *expr);
-extern CommonTableExpr *referenced_cte(List *levels, RangeTblEntry *rte);
-extern bool cte_is_materialized(CommonTableExpr *cte);
 extern List *derived_table_levels(List *levels, RangeTblEntry *rte);
 extern bool find_column_origin(List *levels, Node *expr, ColumnOrigin *origin);
 

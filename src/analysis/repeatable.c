@@ -23,7 +23,7 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-static const Hazard is_volatile = {
+const Hazard calls_volatile_function = {
 	"it calls a volatile function",
 	"Mark the function STABLE or IMMUTABLE if it has no side effects."
 };
@@ -171,5 +171,5 @@ query_repeat_hazard(Query *query)
 
 	if (find_hazard((Node *) query, &search))
 		return search.hazard;
-	return contain_volatile_functions((Node *) query) ? &is_volatile : NULL;
+	return contain_volatile_functions((Node *) query) ? &calls_volatile_function : NULL;
 }

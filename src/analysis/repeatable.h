@@ -8,6 +8,8 @@
 #include "analysis/hazard.h"
 #include "nodes/parsenodes.h"
 
+extern const Hazard calls_volatile_function;
+
 extern const Hazard *query_repeat_hazard(Query *query);
 
 #endif							/* PUSHDOWN_REPEATABLE_H */

@@ -5,26 +5,20 @@
 #include "postgres.h"
 
 #include "analysis/column_origin.h"
-#include "analysis/conjuncts.h"
+#include "analysis/filter.h"
 #include "analysis/pushable.h"
 #include "analysis/view_column.h"
 #include "compat.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/typcache.h"
 
-/* Is the entry a subquery, or a CTE that is as good as one, and no barrier? */
+/* The engine has already turned CTEs with one reader into subqueries. */
 bool
-is_private_subquery(List *levels, RangeTblEntry *rte)
+is_open_subquery(RangeTblEntry *rte)
 {
-	CommonTableExpr *cte;
-
-	if (rte->rtekind != RTE_CTE)
-		return rte->rtekind == RTE_SUBQUERY && !rte->security_barrier;
-	cte = referenced_cte(levels, rte);
-	return cte->cterefcount == 1 && !cte_is_materialized(cte) && derived_table_levels(levels, rte) != NIL;
+	return rte->rtekind == RTE_SUBQUERY && !rte->security_barrier;
 }
 
 /* Is the input in this join tree, where no outer join can null it? */
@@ -60,7 +54,7 @@ find_computation(List **levels, Var *column)
 	Query	   *view;
 	Node	   *expr;
 
-	if (column->varlevelsup > 0 || column->varattno <= 0 || !is_private_subquery(*levels, rte) ||
+	if (column->varlevelsup > 0 || column->varattno <= 0 || !is_open_subquery(rte) ||
 		!is_preserved((Node *) query->jointree, column->varno))
 		return NULL;
 
@@ -78,11 +72,9 @@ find_computation(List **levels, Var *column)
 }
 
 static Node *
-replace_columns(Node *node, Node *expr)
+use_computation(Var *column, void *expr)
 {
-	if (node != NULL && IsA(node, Var))
-		return copyObject(expr);
-	return expression_tree_mutator(node, replace_columns, expr);
+	return copyObject((Node *) expr);
 }
 
 /*
@@ -97,8 +89,8 @@ filter_on_computed_column(List **levels, Node *filter)
 	List	   *below = *levels;
 	Node	   *expr = list_length(columns) == 1 ? find_computation(&below, linitial(columns)) : NULL;
 
-	if (expr == NULL || checkExprHasSubLink(filter) || reads_level_or_above(filter, 1))
+	if (expr == NULL || !reads_only_relation(filter, linitial_node(Var, columns)->varno))
 		return NULL;
 	*levels = below;
-	return replace_columns(filter, expr);
+	return replace_columns(filter, use_computation, expr);
 }

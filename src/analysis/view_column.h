@@ -7,7 +7,7 @@
 
 #include "nodes/parsenodes.h"
 
-extern bool is_private_subquery(List *levels, RangeTblEntry *rte);
+extern bool is_open_subquery(RangeTblEntry *rte);
 extern Node *filter_on_computed_column(List **levels, Node *filter);
 
 #endif							/* PUSHDOWN_VIEW_COLUMN_H */

@@ -139,7 +139,7 @@ static List *
 match_sites(RuleContext *context, Query *query)
 {
 	List	   *sites = NIL;
-	Search		search = {{lcons(query, list_copy(context->ancestors)), context->params}, .sites = &sites};
+	Search		search = {{level_queries(context->level), context->params}, .sites = &sites};
 	ListCell   *lc;
 
 	search.per_input_row = !query->hasAggs && query->groupClause == NIL &&

@@ -63,7 +63,6 @@ apply_each_rule(RuleContext *context, List **fired)
 static void
 rewrite_level(RuleContext *context, Level *level, List **fired)
 {
-	List	   *below;
 	ListCell   *lc;
 
 	check_stack_depth();
@@ -73,13 +72,8 @@ rewrite_level(RuleContext *context, Level *level, List **fired)
 		if (!apply_each_rule(context, fired))
 			break;
 
-	below = sublevels(level);
-	if (below == NIL)
-		return;
-	context->ancestors = lcons(level->query, context->ancestors);
-	foreach(lc, below)
+	foreach(lc, sublevels(level))
 		rewrite_level(context, lfirst(lc), fired);
-	context->ancestors = list_delete_first(context->ancestors);
 }
 
 static void

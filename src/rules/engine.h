@@ -11,7 +11,6 @@ typedef struct RuleContext
 {
 	const char *rule;			/* the running rule's name, for reports */
 	Level	   *level;			/* the one being rewritten */
-	List	   *ancestors;		/* enclosing Query nodes, innermost first */
 	int			cursor_options;
 	ParamListInfo params;		/* values of a custom plan, or NULL */
 	int			cte_copies;		/* made so far in this statement */

@@ -46,7 +46,7 @@ rule_limit_left_join(RuleContext *context, Query *query)
 	if (hazard == NULL)
 		hazard = left_join_top_n_hazard(query, &top);
 	if (hazard == NULL && !pushdown_always_apply &&
-		!left_join_top_n_pays(lcons(query, list_copy(context->ancestors)), &top,
+		!left_join_top_n_pays(level_queries(context->level), &top,
 							  limit_rows(query, context->params), context->params))
 		hazard = &no_gain;
 	if (hazard != NULL)

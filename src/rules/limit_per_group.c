@@ -25,6 +25,7 @@
 #include "analysis/conjuncts.h"
 #include "analysis/expressions.h"
 #include "analysis/ordered_index.h"
+#include "analysis/repeatable.h"
 #include "analysis/row_estimate.h"
 #include "analysis/view_column.h"
 #include "catalog/pg_inherits.h"
@@ -55,10 +56,6 @@
 
 static const Hazard needs_all_rows = {"another window function needs the whole partition"};
 static const Hazard not_simple = {"the subquery does more than number the rows of one table by one column"};
-static const Hazard is_volatile = {
-	"the subquery calls a volatile function",
-	"Mark the function STABLE or IMMUTABLE if it has no side effects."
-};
 static const Hazard no_index = {
 	"no index gives each partition's rows in the window's order",
 	"Create an index on the PARTITION BY column followed by the ORDER BY columns."
@@ -225,7 +222,7 @@ window_hazard(Match *match)
 	if (!IsA(match->key, Var) || match->key->varattno <= 0 || !OidIsValid(partition->sortop) ||
 		partition->eqop != lookup_type_cache(match->key->vartype, TYPECACHE_EQ_OPR)->eq_opr)
 		return &not_simple;
-	return contain_volatile_functions((Node *) subquery) ? &is_volatile : NULL;
+	return contain_volatile_functions((Node *) subquery) ? &calls_volatile_function : NULL;
 }
 
 /* ---- Judge ---- */
@@ -360,14 +357,11 @@ try_input(RuleContext *context, Query *query, Node *input, Node *on)
 		return false;
 	match.rtindex = ((RangeTblRef *) input)->rtindex;
 	rte = rt_fetch(match.rtindex, query->rtable);
-	if (rte->rtekind != RTE_SUBQUERY && rte->rtekind != RTE_CTE)
+	if (!is_open_subquery(rte) || !rte->subquery->hasWindowFuncs || is_already_cut(rte->subquery))
 		return false;
-	match.levels = lcons(query, list_copy(context->ancestors));
+	match.levels = level_queries(context->level);
 	match.inner_levels = derived_table_levels(match.levels, rte);
-	if (match.inner_levels == NIL || !subquery_of(&match)->hasWindowFuncs ||
-		!is_private_subquery(match.levels, rte) || is_already_cut(subquery_of(&match)))
-		return false;
-	match.join_conditions = rte->rtekind == RTE_SUBQUERY ? conjuncts_of(on) : NIL;
+	match.join_conditions = conjuncts_of(on);
 	match.conditions = list_concat(conjuncts_of(on), conjuncts_of(query->jointree->quals));
 	if (!match_bound(&match))
 		return false;

@@ -41,7 +41,7 @@ leads_to_outer_join(Query *query)
 static bool
 will_be_used(RuleContext *context, Query *query, TopN top)
 {
-	List	   *levels = lcons(query, list_copy(context->ancestors));
+	List	   *levels = level_queries(context->level);
 	double		limit = limit_rows(query, context->params);
 
 	while (preserved_side(query) == NULL)

@@ -166,7 +166,7 @@ rule_limit_union_all(RuleContext *context, Query *query)
 		return false;
 
 	top = top_n_of(query);
-	levels = lcons(query, list_copy(context->ancestors));
+	levels = level_queries(context->level);
 	hazard = top_n_hazard(query);
 	if (hazard == NULL && !top_n_reads_plain_columns(&top))
 		hazard = &not_plain;

@@ -22,6 +22,7 @@
 #include "access/stratnum.h"
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
+#include "analysis/filter.h"
 #include "analysis/row_estimate.h"
 #include "analysis/view_column.h"
 #include "catalog/pg_class.h"
@@ -33,6 +34,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "rules/rules.h"
+#include "rules/support/implied_filters.h"
 #include "rules/support/query_builder.h"
 #include "rules/support/wrapper_inverse.h"
 #include "utils/array.h"
@@ -120,16 +122,13 @@ static bool
 match_comparison(Node *filter, ParamListInfo params, Comparison *comparison)
 {
 	bool		is_list = IsA(filter, ScalarArrayOpExpr) && ((ScalarArrayOpExpr *) filter)->useOr;
-	List	   *args;
+	List	   *args = test_operands(filter);
 	Oid			operator;
 	Node	   *value;
 
-	if (!is_list && !is_opclause(filter))
+	if (args == NIL || !(is_list || is_opclause(filter)))
 		return false;
-	args = is_list ? ((ScalarArrayOpExpr *) filter)->args : ((OpExpr *) filter)->args;
 	operator = is_list ? ((ScalarArrayOpExpr *) filter)->opno : ((OpExpr *) filter)->opno;
-	if (list_length(args) != 2)
-		return false;
 
 	if (match_wrapped_column(linitial(args), params, &comparison->wrapped))
 		value = lsecond(args);
@@ -183,7 +182,7 @@ has_subquery_input(Query *query)
 
 	foreach(lc, query->rtable)
 	{
-		if (lfirst_node(RangeTblEntry, lc)->rtekind == RTE_SUBQUERY || lfirst_node(RangeTblEntry, lc)->rtekind == RTE_CTE)
+		if (is_open_subquery(lfirst(lc)))
 			return true;
 	}
 	return false;
@@ -445,7 +444,7 @@ unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 
 	if (conditions == NIL)
 		return false;
-	foreach(lc, match_targets(lcons(query, list_copy(context->ancestors)), conditions, enter_views, context->params))
+	foreach(lc, match_targets(level_queries(context->level), conditions, enter_views, context->params))
 	{
 		Target	   *target = lfirst(lc);
 		Query	   *owner = linitial(target->levels);
@@ -459,6 +458,7 @@ unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 			report_declined(context->rule, name, hazard);
 			continue;
 		}
+		mark_implied((Node *) make_ands_explicit(ranges), is_implied(linitial(target->written)));
 		conditions = list_difference_ptr(conditions, target->written);
 		if (owner == query)
 			conditions = list_concat(conditions, ranges);

@@ -48,7 +48,7 @@ mark_implied(Node *filter, bool implied)
 			mark_implied(lfirst(lc), implied);
 }
 
-static bool
+bool
 is_implied(Node *filter)
 {
 	int		   *location;

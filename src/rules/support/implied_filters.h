@@ -8,6 +8,7 @@
 #include "nodes/pathnodes.h"
 
 extern void mark_implied(Node *filter, bool implied);
+extern bool is_implied(Node *filter);
 extern void discount_implied_filters(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte);
 
 #endif							/* PUSHDOWN_IMPLIED_FILTERS_H */

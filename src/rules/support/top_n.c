@@ -8,6 +8,8 @@
 
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
+#include "analysis/filter.h"
+#include "analysis/repeatable.h"
 #include "analysis/row_estimate.h"
 #include "analysis/view_column.h"
 #include "compat.h"
@@ -30,10 +32,6 @@
 
 static const Hazard merges_rows = {"rows are grouped, counted or multiplied before the LIMIT"};
 static const Hazard locks_rows = {"the query locks the rows that it fetches"};
-static const Hazard is_volatile = {
-	"the query calls a volatile function",
-	"Mark the function STABLE or IMMUTABLE if it has no side effects."
-};
 static const Hazard count_varies = {"the LIMIT or OFFSET comes from a subquery or an outer row"};
 static const Hazard reads_nullable_side = {"the ORDER BY or WHERE clause reads the nullable side of the join"};
 
@@ -69,7 +67,7 @@ top_n_hazard(Query *query)
 		return &locks_rows;
 	if (checkExprHasSubLink(counts) || reads_level_or_above(counts, 0))
 		return &count_varies;
-	return contain_volatile_functions((Node *) query) ? &is_volatile : NULL;
+	return contain_volatile_functions((Node *) query) ? &calls_volatile_function : NULL;
 }
 
 /* LEAST ignores NULL, so that no LIMIT becomes a huge one, and cannot overflow. */
@@ -106,24 +104,15 @@ top_n_exprs(const TopN *top)
 bool
 top_n_reads_plain_columns(const TopN *top)
 {
-	ListCell   *lc;
+	ExprInputs	inputs = expr_inputs(top_n_exprs(top));
 
-	if (checkExprHasSubLink(top_n_exprs(top)) || reads_level_or_above(top_n_exprs(top), 1))
-		return false;
-	foreach(lc, pull_vars_of_level(top_n_exprs(top), 0))
-	{
-		if (lfirst_node(Var, lc)->varattno <= 0)
-			return false;
-	}
-	return true;
+	return !inputs.immovable && !inputs.outer;
 }
 
 static Node *
-substitute_outputs(Node *node, List *outputs)
+output_for_column(Var *column, void *outputs)
 {
-	if (node != NULL && IsA(node, Var))
-		return (Node *) copyObject(get_tle_by_resno(outputs, ((Var *) node)->varattno)->expr);
-	return expression_tree_mutator(node, substitute_outputs, outputs);
+	return (Node *) copyObject(get_tle_by_resno(outputs, column->varattno)->expr);
 }
 
 /* The same in the terms of a query's sole input, which has these outputs. */
@@ -132,8 +121,8 @@ top_n_below(const TopN *top, List *outputs)
 {
 	TopN		below = *top;
 
-	below.filter = substitute_outputs(top->filter, outputs);
-	below.sort_exprs = (List *) substitute_outputs((Node *) top->sort_exprs, outputs);
+	below.filter = replace_columns(top->filter, output_for_column, outputs);
+	below.sort_exprs = (List *) replace_columns((Node *) top->sort_exprs, output_for_column, outputs);
 	return below;
 }
 
@@ -173,16 +162,13 @@ sole_entry(Query *query)
 	return rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable);
 }
 
-/* The query behind the sole entry, if it is one level down and ours to change. */
+/* The query behind the sole entry, if it is a subquery and no barrier. */
 Query *
 sole_input(Query *query)
 {
 	RangeTblEntry *rte = sole_entry(query);
 
-	if (rte == NULL || rte->rtekind == RTE_RELATION || rte->ctelevelsup > 0 ||
-		!is_private_subquery(list_make1(query), rte))
-		return NULL;
-	return linitial(derived_table_levels(list_make1(query), rte));
+	return rte != NULL && is_open_subquery(rte) ? rte->subquery : NULL;
 }
 
 /* If FROM ends in outer joins, the part of it whose rows they all preserve. */
