@@ -1,6 +1,7 @@
 /*
  * activation.c
- *	  Whether the extension is created in the current database.
+ *	  Whether the extension is created in the current database, and in which
+ *	  version.
  *
  * Before 18 a change to pg_extension sends no invalidation, so one of the
  * extension's functions stands in for it: pg_proc changes reach every
@@ -8,27 +9,34 @@
  */
 #include "postgres.h"
 
+#include "access/genam.h"
 #include "access/htup_details.h"
+#include "access/parallel.h"
+#include "access/table.h"
 #include "activation.h"
 #include "catalog/dependency.h"
+#include "catalog/pg_extension.h"
 #include "catalog/pg_proc.h"
 #include "commands/extension.h"
-#include "compat.h"
-#include "fmgr.h"
+#include "utils/builtins.h"
 #include "utils/catcache.h"
+#include "utils/fmgroids.h"
 #include "utils/inval.h"
-#include "utils/plancache.h"
+#include "utils/rel.h"
 #include "utils/syscache.h"
 
 #define MARKER_FUNCTION "pg_pushdown_activate"
 
 static Oid	marker = InvalidOid;
-static bool marker_is_current = false;
+
+/* The marker is current while these two agree. */
+static uint64 invalidations = 1;
+static uint64 invalidations_seen = 0;
 
 static void
 forget_marker(Datum arg, int cacheid, uint32 hashvalue)
 {
-	marker_is_current = false;
+	invalidations++;
 }
 
 static Oid
@@ -60,16 +68,67 @@ watch_extension(void)
 	CacheRegisterSyscacheCallback(PROCOID, forget_marker, (Datum) 0);
 }
 
+char *
+installed_version(void)
+{
+	Relation	extensions = table_open(ExtensionRelationId, AccessShareLock);
+	char	   *version = "none";
+	ScanKeyData name;
+	SysScanDesc scan;
+	HeapTuple	row;
+	bool		isnull;
+
+	ScanKeyInit(&name, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("pg_pushdown"));
+	scan = systable_beginscan(extensions, ExtensionNameIndexId, true, NULL, 1, &name);
+	row = systable_getnext(scan);
+	if (HeapTupleIsValid(row))
+		version = TextDatumGetCString(heap_getattr(row, Anum_pg_extension_extversion,
+												   RelationGetDescr(extensions), &isnull));
+	systable_endscan(scan);
+	table_close(extensions, AccessShareLock);
+	return version;
+}
+
+static void
+check_version(int elevel)
+{
+	char	   *version = installed_version();
+
+	if (strcmp(version, LIBRARY_VERSION) != 0)
+		ereport(elevel,
+				errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("pg_pushdown library version %s does not match installed SQL version %s",
+					   LIBRARY_VERSION, version),
+				errhint(VERSION_HINT));
+}
+
+/* For functions whose columns another SQL version may declare differently. */
+void
+require_matching_version(void)
+{
+	check_version(ERROR);
+}
+
+/* Planning needs no SQL object, so there a mismatch is worth one warning. */
+static void
+update_marker(void)
+{
+	uint64		seen = invalidations;
+	Oid			previous = marker;
+
+	/* Neither an invalidation nor an error during the lookup may be lost. */
+	marker = find_marker();
+	invalidations_seen = seen;
+	if (OidIsValid(marker) && marker != previous && !creating_extension && !IsParallelWorker())
+		check_version(WARNING);
+}
+
 bool
 extension_is_created(void)
 {
-	if (!marker_is_current)
-	{
-		/* In this order, an invalidation during the lookup is not lost. */
-		marker_is_current = true;
-		marker = InvalidOid;
-		marker = find_marker();
-	}
+	if (invalidations_seen != invalidations)
+		update_marker();
 	return OidIsValid(marker);
 }
 
@@ -82,14 +141,4 @@ depend_on_extension(PlannedStmt *stmt)
 	item->cacheId = PROCOID;
 	item->hashValue = GetSysCacheHashValue1(PROCOID, ObjectIdGetDatum(marker));
 	stmt->invalItems = lappend(stmt->invalItems, item);
-}
-
-SQL_FUNCTION(pg_pushdown_activate);
-
-/* Called by CREATE EXTENSION, so that this session's cached plans gain too. */
-Datum
-pg_pushdown_activate(PG_FUNCTION_ARGS)
-{
-	ResetPlanCache();
-	PG_RETURN_VOID();
 }

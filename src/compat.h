@@ -119,8 +119,9 @@
 #define tuples_returned_from(relation) ((relation)->pgstat_info->t_counts.t_tuples_returned)
 #endif
 
-/* 18 split explain.h. */
+/* 18 split explain.h, and lets extensions add options. */
 #if PG_VERSION_NUM >= 180000
+#define HAVE_EXPLAIN_OPTIONS
 #include "commands/explain_format.h"
 #include "commands/explain_state.h"
 #endif

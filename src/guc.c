@@ -20,25 +20,42 @@ double		pushdown_fallback_filter_ratio = 0.5;
 bool		pushdown_reuse_broadcast = true;
 bool		pushdown_always_apply = false;
 
-static void
-replan_on_switch(bool value, void *extra)
+enum
 {
-	ResetPlanCache();
-}
+#define RULE(name, description) POSITION_##name,
+#include "rules/rule_list.h"
+#undef RULE
+};
 
-static void
-replan_on_ratio(double value, void *extra)
-{
-	ResetPlanCache();
-}
+/* An assign hook is not told its variable, so each setting needs its own. */
+#define REPLAN_HOOK(name, type, variable) \
+	static void \
+	replan_##name(type value, void *extra) \
+	{ \
+		if (value != (variable)) \
+			ResetPlanCache(); \
+	}
+
+REPLAN_HOOK(enabled, bool, pushdown_enabled)
+REPLAN_HOOK(dynamic_pruning, bool, pushdown_enable_dynamic_pruning)
+REPLAN_HOOK(row_filter, bool, pushdown_enable_row_filter)
+REPLAN_HOOK(page_filter, bool, pushdown_enable_page_filter)
+REPLAN_HOOK(use_stats, bool, pushdown_use_stats)
+REPLAN_HOOK(fallback_filter_ratio, double, pushdown_fallback_filter_ratio)
+REPLAN_HOOK(reuse_broadcast, bool, pushdown_reuse_broadcast)
+REPLAN_HOOK(always_apply, bool, pushdown_always_apply)
+#define RULE(name, description) REPLAN_HOOK(name, bool, rule_table[POSITION_##name].enabled)
+#include "rules/rule_list.h"
+#undef RULE
 
 /* The variable's initial value is the default. */
 static void
-define_switch(const char *name, const char *description, bool *variable)
+define_switch(const char *name, const char *description, bool *variable,
+			  GucBoolAssignHook replan)
 {
 	DefineCustomBoolVariable(name, description, NULL, variable, *variable,
 							 PGC_USERSET, GUC_EXPLAIN,
-							 NULL, replan_on_switch, NULL);
+							 NULL, replan, NULL);
 }
 
 void
@@ -46,36 +63,38 @@ define_settings(void)
 {
 	define_switch("pg_pushdown.enabled",
 				  "Enables all of pg_pushdown's optimizations.",
-				  &pushdown_enabled);
+				  &pushdown_enabled, replan_enabled);
 	define_switch("pg_pushdown.enable_dynamic_pruning",
 				  "Enables skipping partitions by join keys.",
-				  &pushdown_enable_dynamic_pruning);
+				  &pushdown_enable_dynamic_pruning, replan_dynamic_pruning);
 	define_switch("pg_pushdown.enable_row_filter",
 				  "Enables dropping rows at the scan by join keys.",
-				  &pushdown_enable_row_filter);
+				  &pushdown_enable_row_filter, replan_row_filter);
 	define_switch("pg_pushdown.enable_page_filter",
 				  "Enables testing a scan's simple conditions on the heap page.",
-				  &pushdown_enable_page_filter);
+				  &pushdown_enable_page_filter, replan_page_filter);
 	define_switch("pg_pushdown.use_stats",
 				  "Estimates the benefit of a run-time filter from distinct counts.",
-				  &pushdown_use_stats);
+				  &pushdown_use_stats, replan_use_stats);
 	define_switch("pg_pushdown.reuse_broadcast",
 				  "Lets a join and its run-time filter share one reading of a costly input.",
-				  &pushdown_reuse_broadcast);
+				  &pushdown_reuse_broadcast, replan_reuse_broadcast);
 	define_switch("pg_pushdown.always_apply",
 				  "Skips every benefit check, but no safety check, for testing.",
-				  &pushdown_always_apply);
+				  &pushdown_always_apply, replan_always_apply);
 
 	DefineCustomRealVariable("pg_pushdown.fallback_filter_ratio",
 							 "Sets the share of rows assumed to pass a run-time filter without statistics.",
 							 NULL, &pushdown_fallback_filter_ratio,
 							 pushdown_fallback_filter_ratio, 0.0, 1.0,
 							 PGC_USERSET, GUC_EXPLAIN,
-							 NULL, replan_on_ratio, NULL);
+							 NULL, replan_fallback_filter_ratio, NULL);
 
-	for (Rule *rule = rule_table; rule->name != NULL; rule++)
-		define_switch(psprintf("pg_pushdown.enable_%s", rule->name),
-					  rule->description, &rule->enabled);
+#define RULE(name, description) \
+	define_switch("pg_pushdown.enable_" #name, description, \
+				  &rule_table[POSITION_##name].enabled, replan_##name);
+#include "rules/rule_list.h"
+#undef RULE
 
 	MarkGUCPrefixReserved("pg_pushdown");
 }

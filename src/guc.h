@@ -5,6 +5,8 @@
 #ifndef PUSHDOWN_GUC_H
 #define PUSHDOWN_GUC_H
 
+#define ENABLED_HINT "Set pg_pushdown.enabled to on."
+
 extern bool pushdown_enabled;
 extern bool pushdown_enable_dynamic_pruning;
 extern bool pushdown_enable_row_filter;

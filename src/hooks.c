@@ -10,6 +10,8 @@
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
 #include "planning/planning.h"
+#include "report/counters.h"
+#include "report/decisions.h"
 #include "report/fired_rules.h"
 #include "rules/engine.h"
 
@@ -31,7 +33,21 @@ plan_with_pushdown(Statement *statement, Query *parse, const char *query_string,
 		attach_fired_rules(plan, fired);
 	if (finish_statement(statement, plan))
 		depend_on_extension(plan);
+	count_plan(fired, statement->filter_kinds);
+	if (plan->parallelModeNeeded && statement->filter_kinds != NULL)
+		share_counters_with_workers();
 	return plan;
+}
+
+static void
+report_inactivity(void)
+{
+	static const Hazard switched_off = {"pg_pushdown is switched off", ENABLED_HINT};
+	static const Hazard not_created = {
+		"the extension is not created in this database", "Run CREATE EXTENSION pg_pushdown."
+	};
+
+	report_declined("all", "the statement", pushdown_enabled ? &not_created : &switched_off);
 }
 
 /* Planning can be reentered, to evaluate a function. */
@@ -41,12 +57,16 @@ pushdown_planner(Query *parse, const char *query_string, int cursor_options,
 {
 	bool		is_active = pushdown_enabled && extension_is_created();
 	Statement  *outer = current_statement;
+	DecisionLog *outer_log = current_log;
 	Statement	statement = {0};
 	PlannedStmt *plan;
 
 	current_statement = is_active ? &statement : NULL;
+	current_log = log_for_statement(query_string);
 	PG_TRY();
 	{
+		if (current_statement == NULL && current_log != NULL)
+			report_inactivity();
 		if (current_statement != NULL)
 			plan = plan_with_pushdown(&statement, parse, query_string, cursor_options, params);
 		else
@@ -55,6 +75,7 @@ pushdown_planner(Query *parse, const char *query_string, int cursor_options,
 	PG_FINALLY();
 	{
 		current_statement = outer;
+		current_log = outer_log;
 	}
 	PG_END_TRY();
 	return plan;

@@ -8,8 +8,11 @@
 #include "fmgr.h"
 #include "guc.h"
 #include "hooks.h"
+#include "loading.h"
 #include "nodes/keyappend/node.h"
 #include "nodes/keyscan/node.h"
+#include "report/counters.h"
+#include "report/explain_option.h"
 #include "report/fired_rules.h"
 
 PG_MODULE_MAGIC;
@@ -19,11 +22,14 @@ PGDLLEXPORT void _PG_init(void);
 void
 _PG_init(void)
 {
+	note_loading();
+	set_up_counters();
 	define_settings();
 	watch_extension();
 	register_key_append_node();
 	register_key_scan_node();
 	register_key_set_node();
 	register_fired_rules_node();
+	register_explain_option();
 	install_hooks();
 }

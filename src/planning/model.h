@@ -155,6 +155,7 @@ typedef struct Statement
 	bool		was_rewritten;
 	bool		has_filters;
 	bool		has_key_scans;
+	Bitmapset  *filter_kinds;	/* the Features that those use */
 } Statement;
 
 /* NULL unless the extension is acting on the statement being planned. */

@@ -12,6 +12,7 @@
 #include "planning/labels.h"
 #include "planning/scans.h"
 #include "planning/sources.h"
+#include "report/counters.h"
 
 /* A core scan can hand its quals over, and return any columns that we ask for. */
 static bool
@@ -43,6 +44,13 @@ strip_gating(Plan *plan)
 	return plan;
 }
 
+static void
+note_filter_kind(Feature kind, bool is_used)
+{
+	if (is_used)
+		current_statement->filter_kinds = bms_add_member(current_statement->filter_kinds, kind);
+}
+
 static List *
 plan_filters(Leaf *leaf)
 {
@@ -61,6 +69,8 @@ plan_filters(Leaf *leaf)
 			.is_mandatory = filter->is_mandatory,
 		};
 		filters = lappend(filters, planned);
+		note_filter_kind(FEATURE_DYNAMIC_PRUNING, filter->prunes);
+		note_filter_kind(FEATURE_ROW_FILTER, tests_rows);
 		if (!filter->was_reported && filter->taken_by == NULL)
 			report_filter(filter, NULL);
 		filter->was_reported = true;
@@ -103,6 +113,7 @@ plan_key_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	{
 		quals = extract_actual_clauses(list_difference_ptr(clauses, leaf->conditions), false);
 		info.conditions = extract_actual_clauses(leaf->conditions, false);
+		note_filter_kind(FEATURE_PAGE_FILTER, info.conditions != NIL);
 		inputs = needed_columns(&info, path->path.pathtarget->exprs, quals);
 	}
 	else if (is_plain_scan(linitial(children)))

@@ -5,7 +5,42 @@
 #ifndef PUSHDOWN_COUNTERS_H
 #define PUSHDOWN_COUNTERS_H
 
+#include "datatype/timestamp.h"
+#include "nodes/bitmapset.h"
+#include "nodes/pg_list.h"
+
+/* What is counted apart: each kind of filter, and each rule. */
+typedef enum Feature
+{
+	FEATURE_DYNAMIC_PRUNING,
+	FEATURE_ROW_FILTER,
+	FEATURE_PAGE_FILTER,
+#define RULE(name, description) FEATURE_##name,
+#include "rules/rule_list.h"
+#undef RULE
+	NUM_FEATURES
+} Feature;
+
+typedef enum Measure
+{
+	MEASURE_PLANS,
+	MEASURE_PARTITIONS_SKIPPED,
+	MEASURE_ROWS_REMOVED,
+	NUM_MEASURES
+} Measure;
+
+extern const char *const feature_names[NUM_FEATURES];
+
+extern void set_up_counters(void);
+extern void share_counters_with_workers(void);
+
+extern void count_plan(List *fired_rules, const Bitmapset *filter_kinds);
 extern void count_skipped_partitions(int64 count);
-extern void count_removed_rows(int64 count);
+extern void count_removed_rows(Feature feature, int64 count);
+
+extern int64 read_counter(Feature feature, Measure measure);
+extern bool counters_are_cluster_wide(void);
+extern TimestampTz counters_start_time(void);
+extern void reset_counters(void);
 
 #endif							/* PUSHDOWN_COUNTERS_H */

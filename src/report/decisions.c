@@ -1,26 +1,87 @@
 /*
  * decisions.c
  *	  A log of what was applied and declined, kept only when someone asks.
+ *
+ * Decisions also go out as DEBUG1 messages, which is the way to see them for
+ * statements that only an application can send.
  */
 #include "postgres.h"
 
+#include "compat.h"
 #include "report/decisions.h"
-#include "utils/elog.h"
+
+DecisionLog *requested_log = NULL;
+DecisionLog *current_log = NULL;
+
+DecisionLog *
+make_decision_log(const char *query_string)
+{
+	DecisionLog *log = palloc(sizeof(DecisionLog));
+
+	*log = (DecisionLog) {query_string, CurrentMemoryContext, NIL};
+	return log;
+}
+
+/* The queries that a function runs meanwhile are not the asker's business. */
+DecisionLog *
+log_for_statement(const char *query_string)
+{
+	return requested_log != NULL && requested_log->query_string == query_string ?
+		requested_log : NULL;
+}
+
+static bool
+is_logged(const DecisionLog *log, const Decision *decision)
+{
+	foreach_ptr(Decision, earlier, log->decisions)
+		if (strcmp(earlier->target, decision->target) == 0 &&
+			strcmp(earlier->rule, decision->rule) == 0 &&
+			strcmp(earlier->reason, decision->reason) == 0)
+			return true;
+	return false;
+}
+
+/* Rules make several passes, and partitions repeat their table's decisions. */
+void
+log_decision(DecisionLog *log, const Decision *decision)
+{
+	MemoryContext caller;
+	Decision   *copy;
+
+	if (is_logged(log, decision))
+		return;
+
+	caller = MemoryContextSwitchTo(log->context);
+	copy = palloc(sizeof(Decision));
+	*copy = (Decision) {
+		.rule = pstrdup(decision->rule),
+		.target = pstrdup(decision->target),
+		.applied = decision->applied,
+		.reason = pstrdup(decision->reason),
+		.hint = decision->hint != NULL ? pstrdup(decision->hint) : NULL,
+	};
+	log->decisions = lappend(log->decisions, copy);
+	MemoryContextSwitchTo(caller);
+}
 
 bool
 decisions_are_wanted(void)
 {
-	return message_level_is_interesting(DEBUG1);
+	return current_log != NULL || message_level_is_interesting(DEBUG1);
 }
 
 void
 report_applied(const char *rule, const char *target, const char *reason)
 {
+	if (current_log != NULL)
+		log_decision(current_log, &(Decision) {rule, target, true, reason, NULL});
 	elog(DEBUG1, "%s applied to %s: %s", rule, target, reason);
 }
 
 void
 report_declined(const char *rule, const char *target, const Hazard *hazard)
 {
+	if (current_log != NULL)
+		log_decision(current_log, &(Decision) {rule, target, false, hazard->reason, hazard->hint});
 	elog(DEBUG1, "%s declined for %s: %s", rule, target, hazard->reason);
 }

@@ -6,6 +6,33 @@
 #define PUSHDOWN_DECISIONS_H
 
 #include "analysis/hazard.h"
+#include "nodes/pg_list.h"
+
+typedef struct Decision
+{
+	const char *rule;
+	const char *target;
+	bool		applied;
+	const char *reason;
+	const char *hint;			/* or NULL */
+} Decision;
+
+typedef struct DecisionLog
+{
+	const char *query_string;	/* identifies the statement, by its address */
+	MemoryContext context;
+	List	   *decisions;
+} DecisionLog;
+
+/* Whoever sets this must restore it, after an error too. */
+extern DecisionLog *requested_log;
+
+/* The same, while the planner is at work on that very statement; else NULL. */
+extern DecisionLog *current_log;
+
+extern DecisionLog *make_decision_log(const char *query_string);
+extern DecisionLog *log_for_statement(const char *query_string);
+extern void log_decision(DecisionLog *log, const Decision *decision);
 
 /* Test this before spending anything on naming a target. */
 extern bool decisions_are_wanted(void);

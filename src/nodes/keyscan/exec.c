@@ -174,6 +174,7 @@ select_rows(KeyScanState *state, Schedule *schedule, Page page, uint16 *rows, in
 	/* Counted here, the figures of parallel workers reach EXPLAIN too. */
 	InstrCountFiltered1(state, schedule->removed_by_conditions);
 	InstrCountFiltered2(state, schedule->removed_by_keys);
+	state->removed_by_conditions += schedule->removed_by_conditions;
 	state->removed_by_keys += schedule->removed_by_keys;
 	return count;
 }
@@ -267,8 +268,8 @@ end_node(CustomScanState *node)
 {
 	KeyScanState *state = (KeyScanState *) node;
 
-	if (state->removed_by_keys > 0)
-		count_removed_rows(state->removed_by_keys);
+	count_removed_rows(FEATURE_PAGE_FILTER, state->removed_by_conditions);
+	count_removed_rows(FEATURE_ROW_FILTER, state->removed_by_keys);
 	if (state->heap != NULL)
 		end_heap(state->heap);
 	ExecEndNode(state->child);

@@ -102,6 +102,7 @@ typedef struct KeyScanState
 	Batch		batch;
 	Schedule	page_tests;		/* these also run on a child's rows */
 	Schedule	row_tests;		/* keys that only a deformed row shows */
+	int64		removed_by_conditions;
 	int64		removed_by_keys;
 } KeyScanState;
 
