@@ -190,6 +190,17 @@ match_wrapper(FuncExpr *call, ParamListInfo params, Wrapper *wrapper)
 	}
 }
 
+/* A cast function takes a value of a domain as it is, with no relabeling. */
+static Node *
+as_base_type(Node *expr)
+{
+	Oid			base = getBaseType(exprType(expr));
+
+	if (base == exprType(expr))
+		return expr;
+	return (Node *) makeRelabelType((Expr *) expr, base, -1, InvalidOid, COERCE_IMPLICIT_CAST);
+}
+
 /* Each wrapper multiplies the size of a bound, so only a few may nest. */
 #define MAX_WRAPPERS	4
 
@@ -204,6 +215,7 @@ match_wrapped_column(Node *expr, ParamListInfo params, WrappedColumn *wrapped)
 	while (IsA(wrapped->column, FuncExpr) && list_length(wrapped->wrappers) < MAX_WRAPPERS &&
 		   match_wrapper((FuncExpr *) wrapped->column, params, &wrapper))
 	{
+		wrapper.arg = as_base_type(wrapper.arg);
 		rounds |= wrapper.kind == WRAPPER_ROUNDING;
 		wrapped->wrappers = lappend(wrapped->wrappers, memcpy(palloc(sizeof(Wrapper)), &wrapper, sizeof(Wrapper)));
 		wrapped->column = wrapper.arg;
