@@ -14,5 +14,13 @@ SELECT fired(query), same_rows(query) FROM (VALUES
 	($$SELECT n FROM domains WHERE at::date = '2024-03-10'$$)
 ) cases (query);
 
+-- An array of rows is no source of keys.
+CREATE TYPE pair AS (x int, y int);
+CREATE TABLE pairs (p pair) PARTITION BY RANGE (p);
+CREATE TABLE pairs_low PARTITION OF pairs FOR VALUES FROM (MINVALUE) TO ('(2,0)');
+CREATE TABLE pairs_high PARTITION OF pairs DEFAULT;
+INSERT INTO pairs VALUES ('(1,1)'), ('(2,2)');
+SELECT * FROM filters($$SELECT * FROM pairs WHERE p = ANY (ARRAY(SELECT '(2,2)'::pair))$$);
+
 SET client_min_messages = warning;
 DROP SCHEMA found CASCADE;

@@ -269,6 +269,10 @@ array_link(Input *input, RestrictInfo *restriction)
 		(families = get_mergejoin_opfamilies(op->opno)) == NIL)
 		return NULL;
 
+	/* In FROM, unnest() would spread a row over several columns. */
+	if (type_is_rowtype(get_base_element_type(exprType(array))))
+		return NULL;
+
 	op_input_types(op->opno, &target.type, &source.type);
 	source.expr = (Expr *) makeVar(1, 1, get_base_element_type(exprType(array)), -1,
 								   exprCollation(array), 0);
