@@ -17,6 +17,7 @@
 #include "compat.h"
 #include "miscadmin.h"
 #include "nodes/value.h"
+#include "optimizer/optimizer.h"
 #include "port/atomics.h"
 #include "report/counters.h"
 #include "storage/dsm.h"
@@ -165,10 +166,12 @@ count_plan(List *fired_rules, const Bitmapset *filter_kinds)
 				add(i, MEASURE_PLANS, 1);
 }
 
+/* All processes of a parallel query skip the same ones, so one counts for all. */
 void
 count_skipped_partitions(int64 count)
 {
-	add(FEATURE_DYNAMIC_PRUNING, MEASURE_PARTITIONS_SKIPPED, count);
+	if (!IsParallelWorker() || (ParallelWorkerNumber == 0 && !parallel_leader_participation))
+		add(FEATURE_DYNAMIC_PRUNING, MEASURE_PARTITIONS_SKIPPED, count);
 }
 
 void

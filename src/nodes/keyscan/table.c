@@ -7,7 +7,6 @@
  */
 #include "postgres.h"
 
-#include "access/parallel.h"
 #include "access/table.h"
 #include "compat.h"
 #include "executor/executor.h"
@@ -130,10 +129,7 @@ prune_scans(TableState *table, ExprContext *econtext)
 	}
 	MemoryContextSwitchTo(caller);
 	ResetExprContext(econtext);
-
-	/* Workers reach the leader's verdict again, so only its own counts. */
-	if (skipped > 0 && !IsParallelWorker())
-		count_skipped_partitions(skipped);
+	count_skipped_partitions(skipped);
 }
 
 /* Fetches the current key sets, and updates each scan's is_pruned. */
