@@ -244,27 +244,30 @@ weigh_candidates(Input *input)
 		left.source_cost + left.scan_cost + left.rows * cpu_tuple_cost;
 }
 
-static const Hazard *
+static Hazard
 rejection(Filter *filter)
 {
-	static const Hazard no_statistics = {
-		"there are no statistics to show that the keys would drop enough rows",
-		"Run ANALYZE on the table."
-	};
-	static const Hazard unselective = {"the keys are expected to keep most of the rows"};
-	static const Hazard too_costly = {"reading the keys would cost more than it saves"};
+	const char *reason = "reading the keys would cost more than it saves";
 
 	if (switch_hazard(filter) != NULL)
-		return switch_hazard(filter);
-	if (!has_statistics(filter))
-		return &no_statistics;
-	return filter->selectivity > MAX_SELECTIVITY ? &unselective : &too_costly;
+		return *switch_hazard(filter);
+	if (!is_worth_filtering(filter->target))
+		reason = "the scan is too short to repay a filter";
+	else if (!has_statistics(filter))
+		reason = "there are no statistics to show that the keys would drop enough rows";
+	else if (filter->selectivity > MAX_SELECTIVITY)
+		reason = "the keys are expected to keep most of the rows";
+	return (Hazard) {reason, estimate_hint(filter)};
 }
 
 void
 report_rejections(Input *input)
 {
 	foreach_ptr(Filter, filter, input->candidates)
-		if (is_worth_filtering(input) && !list_member_ptr(input->filters, filter))
-			report_filter(filter, rejection(filter));
+	{
+		Hazard		hazard = rejection(filter);
+
+		if (!list_member_ptr(input->filters, filter))
+			report_filter(filter, &hazard);
+	}
 }

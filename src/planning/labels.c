@@ -6,15 +6,20 @@
  */
 #include "postgres.h"
 
+#include "guc.h"
 #include "nodes/keyscan/comparison.h"
 #include "optimizer/clauses.h"
+#include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "planning/labels.h"
 #include "planning/levels.h"
 #include "planning/partitions.h"
 #include "report/decisions.h"
 #include "utils/builtins.h"
+#include "utils/catcache.h"
+#include "utils/lsyscache.h"
 #include "utils/ruleutils.h"
+#include "utils/syscache.h"
 
 static const char *
 expression_label(const Input *input, Expr *expr)
@@ -55,23 +60,89 @@ filter_label(Filter *filter)
 	return filter->label;
 }
 
+/* If the input is a table that was never analyzed, says to do so; else NULL. */
+static const char *
+analyze_hint(const Input *input)
+{
+	RangeTblEntry *table;
+	CatCList   *statistics;
+	bool		is_analyzed;
+
+	if (input == NULL || input->typical == NULL || input->rte->rtekind != RTE_RELATION)
+		return NULL;
+	table = input->level->root->simple_rte_array[input->typical->relid];
+	statistics = SearchSysCacheList1(STATRELATTINH, ObjectIdGetDatum(table->relid));
+	is_analyzed = statistics->n_members > 0;
+	ReleaseSysCacheList(statistics);
+	return is_analyzed ? NULL :
+		psprintf("Run ANALYZE on %s.", quote_identifier(get_rel_name(input->rte->relid)));
+}
+
+/* What to do about an estimate that rests on a guess, or NULL. */
+const char *
+estimate_hint(const Filter *filter)
+{
+	const char *hint = analyze_hint(filter->target);
+
+	if (!pushdown_use_stats)
+		return "Turn pg_pushdown.use_stats on, or adjust pg_pushdown.fallback_filter_ratio.";
+	return hint != NULL ? hint : analyze_hint(filter->link->source);
+}
+
+/* Why a filter that reads the partition key cannot prune, or NULL. */
+static const Hazard *
+pruning_obstacle(const Filter *filter)
+{
+	static const Hazard switched_off = {
+		"dynamic pruning is switched off", "Turn pg_pushdown.enable_dynamic_pruning on."
+	};
+	static const Hazard converted = {
+		"the join converts the partition key to another type, or computes on it",
+		"Give both join keys the same type, or move the cast or computation to the other side."
+	};
+	static const Hazard compared_otherwise = {
+		"the join does not compare the keys in the way that the table is partitioned",
+		"Join with the type, collation and operator class of the partition key."
+	};
+	RelOptInfo *rel = filter->target->rel;
+
+	if (partition_column(rel, filter->key) >= 0)
+	{
+		if (!pushdown_enable_dynamic_pruning)
+			return &switched_off;
+		return prunable_column(rel, filter->key, filter->link) < 0 ? &compared_otherwise : NULL;
+	}
+	foreach_ptr(Expr, column, pull_var_clause((Node *) filter->key, PVC_RECURSE_PLACEHOLDERS))
+		if (partition_column(rel, column) >= 0)
+			return &converted;
+	return NULL;
+}
+
 /* With no hazard, reports that the filter is in the plan. */
 void
 report_filter(Filter *filter, const Hazard *hazard)
 {
-	const char *rule;
+	const Hazard *obstacle;
+	bool		would_prune;
 
 	if (!decisions_are_wanted())
 		return;
 
-	rule = filter->prunes || partition_column(filter->target->rel, filter->key) >= 0 ?
-		"dynamic_pruning" : "row_filter";
-	if (hazard != NULL)
-		report_declined(rule, filter_label(filter), hazard);
-	else
-		report_applied(filter->prunes ? "dynamic_pruning" : "row_filter", filter_label(filter),
-					   psprintf("about %.0f keys are expected to keep %.1f%% of the rows",
-								filter->nkeys, 100 * filter->selectivity));
+	obstacle = filter->prunes ? NULL : pruning_obstacle(filter);
+	if (obstacle != NULL)
+		report_declined("dynamic_pruning", filter_label(filter), obstacle);
+
+	would_prune = filter->prunes ||
+		(obstacle == NULL && partition_column(filter->target->rel, filter->key) >= 0);
+	report_decision(&(Decision) {
+		.rule = would_prune ? "dynamic_pruning" : "row_filter",
+		.target = filter_label(filter),
+		.applied = hazard == NULL,
+		.reason = hazard != NULL ? hazard->reason :
+			psprintf("about %.0f keys are expected to keep %.1f%% of the rows",
+					 filter->nkeys, 100 * filter->selectivity),
+		.hint = hazard != NULL ? hazard->hint : estimate_hint(filter),
+	});
 }
 
 void

@@ -9,6 +9,7 @@
 
 extern const char *keys_label(const Link *link);
 extern const char *filter_label(Filter *filter);
+extern const char *estimate_hint(const Filter *filter);
 extern void report_filter(Filter *filter, const Hazard *hazard);
 extern void report_link(const Link *link, const Hazard *hazard);
 

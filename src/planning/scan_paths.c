@@ -20,6 +20,7 @@
 #include "planning/levels.h"
 #include "planning/scans.h"
 #include "planning/sizes.h"
+#include "report/decisions.h"
 #include "utils/rel.h"
 #include "utils/spccache.h"
 
@@ -212,6 +213,9 @@ may_gain_without_filters(RelOptInfo *rel)
 void
 add_key_scan_paths(PlannerInfo *root, RelOptInfo *rel, Input *input)
 {
+	static const Hazard switched_off = {
+		"page filters are switched off", "Turn pg_pushdown.enable_page_filter on."
+	};
 	bool		has_filters = input != NULL && input->filters != NIL;
 	Leaf	   *leaf;
 	bool		reads_heap;
@@ -228,6 +232,8 @@ add_key_scan_paths(PlannerInfo *root, RelOptInfo *rel, Input *input)
 	foreach_node(RestrictInfo, restriction, rel->baserestrictinfo)
 		if (is_page_condition(rel, restriction))
 			leaf->conditions = lappend(leaf->conditions, restriction);
+	if (!pushdown_enable_page_filter && may_gain_without_filters(rel))
+		report_declined("page_filter", leaf->rte->eref->aliasname, &switched_off);
 	reads_heap = (has_filters || leaf->conditions != NIL) && can_read_heap(leaf);
 	if (!has_filters && !reads_heap)
 		return;

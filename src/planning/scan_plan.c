@@ -13,6 +13,7 @@
 #include "planning/scans.h"
 #include "planning/sources.h"
 #include "report/counters.h"
+#include "report/decisions.h"
 
 /* A core scan can hand its quals over, and return any columns that we ask for. */
 static bool
@@ -114,6 +115,9 @@ plan_key_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 		quals = extract_actual_clauses(list_difference_ptr(clauses, leaf->conditions), false);
 		info.conditions = extract_actual_clauses(leaf->conditions, false);
 		note_filter_kind(FEATURE_PAGE_FILTER, info.conditions != NIL);
+		if (info.conditions != NIL)
+			report_applied("page_filter", leaf->rte->eref->aliasname,
+						   "its simple conditions are tested on the heap page");
 		inputs = needed_columns(&info, path->path.pathtarget->exprs, quals);
 	}
 	else if (is_plain_scan(linitial(children)))

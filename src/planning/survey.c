@@ -102,6 +102,7 @@ add_array_links(Input *input)
 static bool
 is_promising(const Link *link)
 {
+	static const Hazard few_keys = {"there are so few keys that the join can look them up in an index"};
 	Input	   *source = link->source;
 	Input	   *target = link->target;
 	IndexOptInfo *index;
@@ -116,7 +117,10 @@ is_promising(const Link *link)
 	index = index_on(target->rel, link->key);
 	if (index != NULL && index->relam == BTREE_AM_OID && source->rows <= FEW_KEYS &&
 		link->shape == KEYS_EQUAL)
+	{
+		report_link(link, &few_keys);
 		return false;
+	}
 	return source->rte->rtekind != RTE_RELATION || source->qual_cost > 0 ||
 		source->source_cost < affordable_cost(target);
 }
@@ -270,6 +274,7 @@ commit_filters(Input *input)
 void
 settle_level(PlanLevel *level)
 {
+	static const Hazard too_small = {"its tables are too small to repay a filter"};
 	PlannerInfo *root = level->root;
 
 	level->is_settled = true;
@@ -287,4 +292,6 @@ settle_level(PlanLevel *level)
 		foreach_ptr(Input, input, level->input_list)
 			commit_filters(input);
 	}
+	else if (list_length(level->input_list) > 1 && decisions_are_wanted())
+		report_declined("row_filter", "a join", &too_small);
 }

@@ -64,6 +64,13 @@ log_decision(DecisionLog *log, const Decision *decision)
 	MemoryContextSwitchTo(caller);
 }
 
+char *
+decision_heading(const Decision *decision)
+{
+	return psprintf("%s %s %s", decision->rule,
+					decision->applied ? "applied to" : "declined for", decision->target);
+}
+
 bool
 decisions_are_wanted(void)
 {
@@ -71,17 +78,21 @@ decisions_are_wanted(void)
 }
 
 void
-report_applied(const char *rule, const char *target, const char *reason)
+report_decision(const Decision *decision)
 {
 	if (current_log != NULL)
-		log_decision(current_log, &(Decision) {rule, target, true, reason, NULL});
-	elog(DEBUG1, "%s applied to %s: %s", rule, target, reason);
+		log_decision(current_log, decision);
+	elog(DEBUG1, "%s: %s", decision_heading(decision), decision->reason);
+}
+
+void
+report_applied(const char *rule, const char *target, const char *reason)
+{
+	report_decision(&(Decision) {rule, target, true, reason, NULL});
 }
 
 void
 report_declined(const char *rule, const char *target, const Hazard *hazard)
 {
-	if (current_log != NULL)
-		log_decision(current_log, &(Decision) {rule, target, false, hazard->reason, hazard->hint});
-	elog(DEBUG1, "%s declined for %s: %s", rule, target, hazard->reason);
+	report_decision(&(Decision) {rule, target, false, hazard->reason, hazard->hint});
 }

@@ -33,10 +33,12 @@ extern DecisionLog *current_log;
 extern DecisionLog *make_decision_log(const char *query_string);
 extern DecisionLog *log_for_statement(const char *query_string);
 extern void log_decision(DecisionLog *log, const Decision *decision);
+extern char *decision_heading(const Decision *decision);
 
 /* Test this before spending anything on naming a target. */
 extern bool decisions_are_wanted(void);
 
+extern void report_decision(const Decision *decision);
 extern void report_applied(const char *rule, const char *target,
 						   const char *reason);
 extern void report_declined(const char *rule, const char *target,

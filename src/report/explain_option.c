@@ -63,10 +63,7 @@ show_as_text(const DecisionLog *log, ExplainState *es)
 	es->indent++;
 	foreach_ptr(Decision, decision, log->decisions)
 	{
-		ExplainPropertyText(psprintf("%s %s %s", decision->rule,
-									 decision->applied ? "applied to" : "declined for",
-									 decision->target),
-							decision->reason, es);
+		ExplainPropertyText(decision_heading(decision), decision->reason, es);
 		es->indent++;
 		if (decision->hint != NULL)
 			ExplainPropertyText("Hint", decision->hint, es);
