@@ -1,0 +1,55 @@
+CREATE SCHEMA stats;
+SET search_path = stats, public;
+CREATE TABLE fact (day int, item int) PARTITION BY RANGE (day);
+CREATE TABLE fact_1 PARTITION OF fact FOR VALUES FROM (0) TO (20);
+CREATE TABLE fact_2 PARTITION OF fact FOR VALUES FROM (20) TO (50);
+CREATE TABLE fact_3 PARTITION OF fact FOR VALUES FROM (50) TO (100);
+INSERT INTO fact SELECT i % 100, i % 200 FROM generate_series(1, 40000) i;
+CREATE TABLE dim AS SELECT i AS id, i / 10 AS tens FROM generate_series(0, 99) i;
+ANALYZE fact, dim;
+CREATE VIEW counted AS
+	SELECT rule, plans, partitions_skipped, rows_removed FROM pg_pushdown_stats WHERE plans > 0;
+\set query 'SELECT count(*) FROM fact f JOIN dim d ON d.id = f.day WHERE d.tens = 1'
+
+-- Each switch of a rule or kind of filter has its row.
+SELECT rule, name FROM pg_pushdown_stats
+FULL JOIN (SELECT name FROM pg_settings WHERE name ~ '^pg_pushdown.enable_') switches
+	ON name = 'pg_pushdown.enable_' || rule
+WHERE rule IS NULL OR name IS NULL;
+
+-- A plan counts once, and its work at each execution.
+SELECT pg_pushdown_stats_reset();
+PREPARE star AS :query;
+EXECUTE star;
+EXECUTE star;
+TABLE counted;
+
+-- A reset, a rule and a page filter.
+SELECT min(stats_reset) AS earlier FROM pg_pushdown_stats \gset
+SELECT pg_pushdown_stats_reset();
+SELECT bool_and(stats_reset > :'earlier') AS is_later FROM pg_pushdown_stats;
+SELECT count(*) FROM fact WHERE item = 3;
+SET pg_pushdown.always_apply = on;
+SELECT f.day FROM fact f LEFT JOIN dim d ON d.tens < f.item ORDER BY f.day LIMIT 1;
+RESET pg_pushdown.always_apply;
+SELECT rule, plans, rows_removed FROM counted WHERE rule IN ('page_filter', 'limit_left_join');
+
+-- Workers count for their session, also after a rollback and a RESET ALL.
+SELECT pg_pushdown_stats_reset();
+BEGIN;
+\set parallel 'SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0; SET max_parallel_workers_per_gather = 1; SET parallel_leader_participation = off'
+:parallel;
+:query;
+ROLLBACK;
+RESET ALL;
+SET search_path = stats, public;
+:parallel;
+SELECT node -> 'Workers Launched' > '0' AS has_workers FROM plan_nodes(:'query', 'ANALYZE') node
+WHERE node ->> 'Node Type' = 'Gather';
+TABLE counted;
+
+-- Anyone may look, but not reset.
+SET ROLE pg_monitor;
+SELECT count(*) > 0 AS sees_rows FROM pg_pushdown_stats;
+SELECT pg_pushdown_stats_reset();
+RESET ROLE;

@@ -1,0 +1,100 @@
+CREATE SCHEMA why;
+SET search_path = why, public;
+CREATE TABLE fact (day int, item int) PARTITION BY RANGE (day);
+CREATE TABLE fact_1 PARTITION OF fact FOR VALUES FROM (0) TO (50);
+CREATE TABLE fact_2 PARTITION OF fact FOR VALUES FROM (50) TO (100);
+INSERT INTO fact SELECT i % 100, i % 200 FROM generate_series(1, 40000) i;
+CREATE TABLE dim AS SELECT i AS id, i::numeric AS wide_id, i / 10 AS tens FROM generate_series(0, 199) i;
+CREATE TABLE indexed AS SELECT i AS id FROM generate_series(1, 20000) i;
+CREATE INDEX ON indexed (id);
+ANALYZE fact, dim, indexed;
+CREATE TABLE fresh WITH (autovacuum_enabled = off) AS TABLE fact;
+CREATE FUNCTION shaky(n int) RETURNS bool LANGUAGE plpgsql AS 'BEGIN RETURN n = 1; END';
+
+-- Without the estimates, and the rows about the dimension.
+CREATE FUNCTION why(query text) RETURNS SETOF text LANGUAGE sql AS $$
+	SELECT concat_ws(' | ', rule, target, applied, regexp_replace(reason, '\d[\d.]*', 'N', 'g'), hint)
+	FROM pg_pushdown_why(query) WHERE target !~ '^d\.'
+$$;
+\pset format unaligned
+\pset tuples_only on
+\set prune 'SELECT * FROM fact f JOIN dim d ON d.id = f.day WHERE d.tens = 1'
+\set filter 'SELECT * FROM fact f JOIN dim d ON d.id = f.item WHERE d.tens = 1'
+\set page 'SELECT * FROM fact f WHERE item = 3'
+\set limited 'SELECT * FROM (SELECT * FROM dim ORDER BY id LIMIT 5) s WHERE tens = 1'
+
+-- Applied: one row each, however many partitions there are.
+SELECT why(:'prune');
+SELECT why(:'filter');
+SELECT why(:'page');
+
+-- No opportunity.
+SELECT count(*) FROM pg_pushdown_why('SELECT 1');
+
+-- A filter above a LIMIT.
+SELECT why(:'limited');
+
+-- A table that was never analyzed.
+SELECT why('SELECT * FROM fresh f JOIN dim d ON d.id = f.item WHERE d.tens = 1');
+
+-- A volatile function.
+SELECT why(:'prune' || ' AND shaky(f.item)');
+
+-- Mismatched key types.
+SELECT why('SELECT * FROM fact f JOIN dim d ON d.wide_id = f.day WHERE d.tens = 1');
+
+-- Nothing to gain.
+SELECT why('SELECT * FROM dim a JOIN dim b USING (id) WHERE a.tens = 1');
+SELECT why('SELECT * FROM indexed i JOIN dim d USING (id) WHERE d.tens = 1');
+
+-- Each setting that is off.
+SET pg_pushdown.enabled = off;
+SELECT why(:'prune');
+RESET pg_pushdown.enabled;
+SET pg_pushdown.enable_dynamic_pruning = off;
+SELECT why(:'prune');
+RESET pg_pushdown.enable_dynamic_pruning;
+SET pg_pushdown.enable_row_filter = off;
+SELECT why(:'filter');
+RESET pg_pushdown.enable_row_filter;
+SET pg_pushdown.enable_page_filter = off;
+SELECT why(:'page');
+RESET pg_pushdown.enable_page_filter;
+SET pg_pushdown.use_stats = off;
+SELECT why(:'prune');
+RESET pg_pushdown.use_stats;
+SET pg_pushdown.reuse_broadcast = off;
+SELECT why('SELECT * FROM fact f JOIN dim d ON d.id = f.day WHERE shaky(d.tens)');
+RESET pg_pushdown.reuse_broadcast;
+SET pg_pushdown.enable_decorrelate = off;
+SELECT why('SELECT * FROM dim d WHERE id > (SELECT avg(day) FROM fact WHERE item = d.id)') decision ORDER BY 1 LIMIT 1;
+RESET pg_pushdown.enable_decorrelate;
+
+-- Nothing is run.
+SELECT why('DELETE FROM fact f USING dim d WHERE d.id = f.day AND d.tens = 1');
+SELECT count(*) FROM fact;
+
+-- The queries of a function that the planner evaluates are left out.
+CREATE FUNCTION folded() RETURNS bigint LANGUAGE plpgsql IMMUTABLE AS
+	'BEGIN RETURN count(*) FROM fact f JOIN dim d ON d.id = f.day WHERE d.tens = 1; END';
+SELECT count(*) FROM pg_pushdown_why('SELECT folded()');
+
+-- Bad input.
+SELECT * FROM pg_pushdown_why('');
+SELECT * FROM pg_pushdown_why('SELECT 1; SELECT 2');
+SELECT * FROM pg_pushdown_why('DROP TABLE fact');
+SELECT * FROM pg_pushdown_why('SELECT * FROM nowhere');
+
+-- The caller must be allowed to run the query.
+CREATE ROLE regress_pushdown_why;
+GRANT USAGE ON SCHEMA why TO regress_pushdown_why;
+GRANT SELECT ON fact TO regress_pushdown_why;
+REVOKE ALL ON FUNCTION shaky FROM PUBLIC;
+SET ROLE regress_pushdown_why;
+SELECT rule FROM pg_pushdown_why(:'page');
+SELECT rule FROM pg_pushdown_why(:'prune');
+SELECT rule FROM pg_pushdown_why('DELETE FROM fact');
+SELECT rule FROM pg_pushdown_why('SELECT shaky(day) FROM fact');
+RESET ROLE;
+DROP OWNED BY regress_pushdown_why;
+DROP ROLE regress_pushdown_why;
