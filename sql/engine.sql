@@ -23,11 +23,20 @@ CREATE FUNCTION list(items int) RETURNS text LANGUAGE sql AS $$
 	FROM generate_series(1, items) i
 $$;
 
+-- Each of so many WITH queries reads the one before it twice.
+CREATE FUNCTION doubling(ctes int) RETURNS text LANGUAGE sql AS $$
+	SELECT 'WITH c0 AS (TABLE t)' ||
+		string_agg(format(', c%s AS (SELECT k FROM c%s WHERE k < 5 UNION SELECT k FROM c%2$s WHERE k = %1$s)', i, i - 1), '' ORDER BY i) ||
+		' TABLE c' || ctes
+	FROM generate_series(1, ctes) i
+$$;
+
 SET pg_pushdown.always_apply = on;
 SELECT about, fired(query), same_rows(query) FROM (VALUES
 	('50 levels', nested(50)),
 	('200 levels, past the limit', nested(200)),
 	('30 joins', chain(30)),
+	('30 WITH queries', doubling(30)),
 	('1,000 items', list(1000)),
 	('10,000 items, past the limit', list(10000))
 ) cases (about, query);

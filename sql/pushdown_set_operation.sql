@@ -27,6 +27,8 @@ SELECT about, fired(query) ~ 'pushdown_set_operation' AS fired, same_rows(query)
 	 $$SELECT * FROM (SELECT k, s FROM a INTERSECT SELECT k, s FROM wide) i WHERE k < 20 AND s LIKE '1%'$$),
 	('beside an arm with LIMIT',
 	 $$SELECT * FROM (SELECT k FROM a UNION (SELECT k FROM b ORDER BY k LIMIT 2)) u WHERE k > 198$$),
+	('a constant beside GROUP BY',
+	 $$SELECT * FROM (SELECT 'a' AS side, count(*) FROM a GROUP BY v EXCEPT SELECT 'b', count(*) FROM b) e WHERE side = 'a'$$),
 	('the safe part',
 	 $$SELECT * FROM missing WHERE k < 5 AND 10 / k > 2$$)
 ) cases (about, query);

@@ -600,6 +600,13 @@ level_regions(Level *level)
 	return known_filters(level)->regions;
 }
 
+/* Those that the planner will bring in from above, as WHERE would spell them. */
+List *
+filters_pushed_in(Level *level)
+{
+	return known_filters(level)->inherited;
+}
+
 Region *
 region_of_relation(Level *level, Index rtindex)
 {

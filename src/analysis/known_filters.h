@@ -43,6 +43,7 @@ typedef struct Region
 } Region;
 
 extern List *level_regions(Level *level);
+extern List *filters_pushed_in(Level *level);
 extern Region *region_of_relation(Level *level, Index rtindex);
 extern const Hazard *level_filtering_hazard(Level *level);
 extern List *filters_on_relation(Level *level, Index rtindex);

@@ -146,6 +146,8 @@ key_hazard(Query *query, AttrNumber column)
 		return &not_a_column;
 	if (query->groupClause == NIL && (query->hasAggs || query->groupingSets != NIL || query->havingQual != NULL))
 		return &no_group_by;
+	if (IsA(entry->expr, Const) && query->setOperations == NULL && query->groupingSets == NIL)
+		return NULL;			/* all rows agree on it */
 	if (query->groupClause != NIL && find_key(entry, query->groupClause) == NULL)
 		return &not_grouped;
 	foreach(lc, query->windowClause)

@@ -18,6 +18,7 @@
 #include "analysis/filter.h"
 #include "analysis/pushable.h"
 #include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
 #include "rules/rules.h"
 #include "rules/support/cte_readers.h"
 #include "rules/support/filter_placement.h"
@@ -25,11 +26,23 @@
 
 static const Hazard wants_all_rows = {"one of its readers has no filter that can move into it"};
 
+static bool
+is_or_of_ands(Node *filter)
+{
+	ListCell   *lc;
+
+	foreach(lc, is_orclause(filter) ? ((BoolExpr *) filter)->args : NIL)
+		if (is_andclause(lfirst(lc)))
+			return true;
+	return false;
+}
+
 /* The AND of one reader's filters that may move; notes those that move whole. */
 static Node *
 rows_wanted(Query *body, CteReader *reader, Placement *placement, List **written)
 {
 	List	   *parts = NIL;
+	Node	   *last_resort = NULL;
 	ListCell   *lc;
 
 	foreach(lc, filters_of_reader(reader))
@@ -39,12 +52,20 @@ rows_wanted(Query *body, CteReader *reader, Placement *placement, List **written
 
 		if (part != NULL)
 			part = pushable_part(body, part, false, &placement->hazard);
-		if (part != NULL)
-			parts = lappend(parts, without_varnos(part));
+		if (part == NULL)
+			continue;
+
+		/* Nesting our own results would double them along a chain of WITH queries. */
+		if (is_or_of_ands(part))
+		{
+			last_resort = without_varnos(part);
+			continue;
+		}
+		parts = lappend(parts, without_varnos(part));
 		if (part == filter->expr)
 			*written = lappend(*written, filter->written);
 	}
-	return parts != NIL ? (Node *) make_ands_explicit(parts) : NULL;
+	return parts != NIL ? (Node *) make_ands_explicit(parts) : last_resort;
 }
 
 static bool
@@ -71,8 +92,11 @@ filter_cte(RuleContext *context, SharedCte *shared)
 	/* Each reader now wants a large share of the rows, not a 200th. */
 	if (place_in_subquery(shared->body, list_length(wanted) > 1 ? (Node *) make_orclause(wanted) : linitial(wanted),
 						  &placement))
+	{
+		mark_filtered_inside(shared->body);
 		foreach(lc, written)
 			mark_implied(lfirst(lc), true);
+	}
 	return conclude(context, shared->cte->ctename, &placement, "it computes only the rows that its readers want");
 }
 

@@ -35,18 +35,38 @@
 #include "rules/support/filter_placement.h"
 
 /* Each copy is planned, and chains of WITH queries multiply them. */
-#define MAX_COPIES 64
+#define MAX_COPIED_LEVELS 128
 
 /* Reading fewer rows than this takes no longer than planning a copy. */
 #define MIN_ROWS 2000
 
 /* The copies together must do at most this share of the original's work. */
-#define MAX_SHARE 0.5
+#define MAX_SHARE 0.6
 
-static const Hazard too_many_copies = {"it has too many readers to plan a copy for each"};
+/* Less if every reader has a filter, so that cte_filter can serve with one run. */
+#define MAX_SHARE_IF_FILTERED 0.3
+
+static const Hazard too_many_copies = {"a copy for each reader would take too long to plan"};
 static const Hazard may_fail = {"a reader's condition could raise an error, or split a group of equal values, inside it"};
 static const Hazard is_small = {"it reads few rows"};
 static const Hazard cheaper_shared = {"computing it once is cheaper than once for each reader"};
+
+static int
+count_levels(Level *level)
+{
+	int			count = 1;
+	ListCell   *lc;
+
+	foreach(lc, sublevels(level))
+		count += count_levels(lfirst(lc));
+	return count;
+}
+
+static int
+levels_to_copy(SharedCte *shared)
+{
+	return list_length(shared->readers) * count_levels(&(Level) {.query = shared->body});
+}
 
 /* A copy there would run again for each outer row. */
 static bool
@@ -142,6 +162,7 @@ cost_hazard(RuleContext *context, SharedCte *shared)
 {
 	double		once = work_for_filters(shared->levels, NIL, context->params);
 	double		copies = 0;
+	double		limit = MAX_SHARE_IF_FILTERED;
 	ListCell   *lc;
 
 	if (once < MIN_ROWS)
@@ -149,15 +170,17 @@ cost_hazard(RuleContext *context, SharedCte *shared)
 	foreach(lc, shared->readers)
 	{
 		CteReader  *reader = lfirst(lc);
-		List	   *filters = filter_exprs(filters_of_reader(reader));
+		double		filtered = work_for_filters(shared->levels, filter_exprs(filters_of_reader(reader)), context->params);
 
+		if (filtered >= once)
+			limit = MAX_SHARE;
 		if (is_read_repeatedly(reader->level, context->level))
 			return &cheaper_shared;
-		copies += fmin(work_for_filters(shared->levels, filters, context->params), work_for_joins(shared, reader));
+		copies += fmin(filtered, work_for_joins(shared, reader));
 		if (copies > MAX_SHARE * once)
 			return &cheaper_shared;
 	}
-	return NULL;
+	return copies > limit * once ? &cheaper_shared : NULL;
 }
 
 /* Then cte_filter does as well with one run. */
@@ -200,7 +223,7 @@ inlining_hazard(RuleContext *context, SharedCte *shared)
 	const Hazard *hazard = NULL;
 	ListCell   *lc;
 
-	if (context->cte_copies + list_length(shared->readers) > MAX_COPIES)
+	if (context->copied_levels + levels_to_copy(shared) > MAX_COPIED_LEVELS)
 		return &too_many_copies;
 
 	/* The judgment goes first, since it turns most queries away. */
@@ -230,8 +253,8 @@ inline_shared_cte(RuleContext *context, SharedCte *shared)
 	outcome.hazard = inlining_hazard(context, shared);
 	if (outcome.hazard == NULL)
 	{
+		context->copied_levels += levels_to_copy(shared);
 		inline_cte(shared->cte, shared->readers);
-		context->cte_copies += list_length(shared->readers);
 		outcome.changed = true;
 	}
 	return conclude(context, shared->cte->ctename, &outcome, "each reader computes just the part that it needs");

@@ -13,7 +13,7 @@ typedef struct RuleContext
 	Level	   *level;			/* the one being rewritten */
 	int			cursor_options;
 	ParamListInfo params;		/* values of a custom plan, or NULL */
-	int			cte_copies;		/* made so far in this statement */
+	int			copied_levels;	/* by inlining, so far in this statement */
 } RuleContext;
 
 /* Rewrites one query level in place, and returns whether it did. */

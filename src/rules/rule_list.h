@@ -14,6 +14,7 @@ RULE(decorrelate, "Enables joining to correlated aggregates and EXISTS in place 
 RULE(pushdown_subquery, "Enables moving the part of a filter that reads only keys below GROUP BY, DISTINCT and windows.")
 RULE(pushdown_set_operation, "Enables copying filters into the arms of EXCEPT and other set operations.")
 RULE(pushdown_grouping_sets, "Enables copying filters below ROLLUP, CUBE and GROUPING SETS.")
+RULE(narrow_filter, "Enables replacing a subquery's condition by a narrower one from outside.")
 RULE(unwrap_column, "Enables adding a range on a column to a filter on a cast or truncation of it.")
 RULE(infer_join_filter, "Enables carrying ranges, IN lists and LIKE prefixes across joins.")
 RULE(pushdown_full_join, "Enables copying a filter on the merged key of a FULL JOIN to both sides.")

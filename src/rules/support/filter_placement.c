@@ -297,7 +297,11 @@ push_output_filters(RuleContext *context, const char *outcome)
 		if (hazard != NULL)
 			placement.hazard = hazard;
 		if (part != NULL && place_in_subquery(level->query, part, &placement) && part == filter->expr)
+		{
 			mark_implied(filter->written, true);
+			if (is_equality_test(part))
+				mark_filtered_inside(level->query);
+		}
 	}
 	return conclude(context, level_name(level), &placement, outcome);
 }

@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/column_origin.h"
 #include "analysis/row_estimate.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -46,6 +47,29 @@ mark_implied(Node *filter, bool implied)
 	else if (filter != NULL && IsA(filter, BoolExpr))
 		foreach(lc, ((BoolExpr *) filter)->args)
 			mark_implied(lfirst(lc), implied);
+}
+
+/*
+ * The planner rebuilds "column = constant" and so loses its mark.  This says
+ * that such filters on a subquery's output have been applied inside it.
+ */
+void
+mark_filtered_inside(Query *subquery)
+{
+	subquery->stmt_location = IMPLIED_LOCATION;
+}
+
+static bool
+is_filtered_inside(PlannerInfo *root, RangeTblEntry *rte)
+{
+	List	   *levels = NIL;
+
+	if (rte->rtekind != RTE_SUBQUERY && rte->rtekind != RTE_CTE)
+		return false;
+	for (; root != NULL; root = root->parent_root)
+		levels = lappend(levels, root->parse);
+	levels = derived_table_levels(levels, rte);
+	return levels != NIL && linitial_node(Query, levels)->stmt_location == IMPLIED_LOCATION;
 }
 
 bool
@@ -94,8 +118,13 @@ discount_implied_filters(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 	}
 
 	foreach(lc, rel->baserestrictinfo)
-		if (!is_implied((Node *) lfirst_node(RestrictInfo, lc)->clause))
-			counted = lappend(counted, lfirst(lc));
+	{
+		RestrictInfo *clause = lfirst(lc);
+
+		if (!is_implied((Node *) clause->clause) &&
+			!(clause->mergeopfamilies != NIL && is_filtered_inside(root, rte)))
+			counted = lappend(counted, clause);
+	}
 	if (list_length(counted) == list_length(rel->baserestrictinfo))
 		return;
 

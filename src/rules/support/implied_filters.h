@@ -9,6 +9,7 @@
 
 extern void mark_implied(Node *filter, bool implied);
 extern bool is_implied(Node *filter);
+extern void mark_filtered_inside(Query *subquery);
 extern void discount_implied_filters(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte);
 
 #endif							/* PUSHDOWN_IMPLIED_FILTERS_H */
