@@ -112,19 +112,27 @@ repeat_hazard(const Input *input)
 	return query_repeat_hazard(input->rte->subquery);
 }
 
+/* A shared reading keeps columns, but cannot put the input's row together. */
+static bool
+needs_whole_row(List *columns)
+{
+	foreach_ptr(Expr, column, columns)
+		if (!IsA(column, Var) || ((Var *) column)->varattno == 0 ||
+			((Var *) column)->vartype == RECORDOID)
+			return true;
+	return false;
+}
+
 /* EvalPlanQual, for one, could not find a shared row again. */
 static bool
 can_share(const Input *input)
 {
 	if (!pushdown_reuse_broadcast || input->level->root->rowMarks != NIL ||
-		input->rte->rtekind == RTE_CTE)
+		input->rte->rtekind == RTE_CTE || needs_whole_row(input->rel->reltarget->exprs))
 		return false;
-	foreach_ptr(Expr, column, input->rel->reltarget->exprs)
-		if (!IsA(column, Var) || ((Var *) column)->varattno == 0 ||
-			((Var *) column)->vartype == RECORDOID)
-			return false;
 	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
-		if (is_bound_to_plan((Node *) restriction->clause, NULL))
+		if (is_bound_to_plan((Node *) restriction->clause, NULL) ||
+			needs_whole_row(pull_var_clause((Node *) restriction->clause, 0)))
 			return false;
 
 	/* A crossed filter must be applied by the input's own scan. */
