@@ -22,5 +22,17 @@ CREATE TABLE pairs_high PARTITION OF pairs DEFAULT;
 INSERT INTO pairs VALUES ('(1,1)'), ('(2,2)');
 SELECT * FROM filters($$SELECT * FROM pairs WHERE p = ANY (ARRAY(SELECT '(2,2)'::pair))$$);
 
+-- A condition on a subquery's whole row keeps it from being shared.
+CREATE TABLE numbers AS SELECT n FROM generate_series(1, 3) n;
+SELECT same_rows($$SELECT t.n FROM numbers t JOIN (SELECT n FROM numbers GROUP BY n) g USING (n)
+				   WHERE num_nulls(g.*) = 0$$);
+
+-- A page test does not overtake a function that is volatile, or is meant to run first.
+CREATE FUNCTION watch(n int) RETURNS bool COST 1 LANGUAGE plpgsql AS $$
+BEGIN RAISE NOTICE 'saw %', n; RETURN true; END $$;
+SELECT * FROM numbers WHERE watch(n) AND n > 2;
+ALTER FUNCTION watch IMMUTABLE COST 0.01;
+SELECT * FROM numbers WHERE n > 2 AND watch(n);
+
 SET client_min_messages = warning;
 DROP SCHEMA found CASCADE;

@@ -3,7 +3,8 @@
  *	  Which of a scan's restrictions can be tested on the heap page.
  *
  * Page tests run ahead of the other restrictions, and in any order.  So they
- * must neither fail on a row nor leak one that a policy hides.
+ * must neither fail on a row nor leak one that a policy hides.  Nor may they
+ * overtake a function that is volatile, or is declared cheap so as to run first.
  */
 #include "postgres.h"
 
@@ -15,6 +16,7 @@
 #include "nodes/keyscan/comparison.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
+#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
 #include "planning/conditions.h"
@@ -57,6 +59,22 @@ is_testable(Expr *clause)
 		!is_long_list(clause, &comparison);
 }
 
+/* Such a function sees the rows that the conditions after it would reject. */
+static bool
+has_watchful_restriction(RelOptInfo *rel)
+{
+	foreach_node(RestrictInfo, restriction, rel->baserestrictinfo)
+	{
+		QualCost	cost;
+
+		cost_qual_eval_node(&cost, (Node *) restriction, NULL);
+		if ((cost.per_tuple > 0 && cost.per_tuple < cpu_operator_cost) ||
+			contain_volatile_functions((Node *) restriction))
+			return true;
+	}
+	return false;
+}
+
 bool
 is_page_condition(RelOptInfo *rel, RestrictInfo *restriction)
 {
@@ -64,5 +82,5 @@ is_page_condition(RelOptInfo *rel, RestrictInfo *restriction)
 		restriction_is_securely_promotable(restriction, rel) &&
 		is_testable(restriction->clause) &&
 		!contain_subplans((Node *) restriction->clause) &&
-		!contain_volatile_functions((Node *) restriction);
+		!has_watchful_restriction(rel);
 }
