@@ -97,6 +97,24 @@ begin_heap(KeyScanState *state)
 	return reader;
 }
 
+/*
+ * Testing a page takes less time than fetching it from memory.  Pages that
+ * were read in order mostly lie in adjacent buffers, and then the next can be
+ * fetched meanwhile; a wrong guess does no harm.  Otherwise it still pays to
+ * sweep this page in ascending order, which its tuples are not in.
+ */
+static Lookahead
+plan_lookahead(Page previous, Page page, int nrows)
+{
+	const char *start = (const char *) page;
+
+	if (start - BLCKSZ == (const char *) previous)
+		return (Lookahead) {start + BLCKSZ, BLCKSZ / nrows};
+	for (int offset = 0; offset < BLCKSZ && nrows > 1; offset += CACHE_LINE)
+		(void) *(const volatile char *) (start + offset);
+	return (Lookahead) {start, 0};
+}
+
 /* Moves on to the next page with a visible tuple, and tests all of those. */
 static bool
 turn_page(KeyScanState *state, ScanDirection direction)
@@ -105,6 +123,7 @@ turn_page(KeyScanState *state, ScanDirection direction)
 	HeapScanDesc scan = (HeapScanDesc) reader->scan;
 	Relation	relation = reader->scan->rs_rd;
 	bool		forward = ScanDirectionIsForward(direction);
+	Page		previous = reader->page;
 	int			count = 1;
 
 	if (reader->page != NULL && (reader->scan->rs_flags & SO_ALLOW_PAGEMODE))
@@ -125,9 +144,7 @@ turn_page(KeyScanState *state, ScanDirection direction)
 	if (pgstat_should_count_relation(relation))
 		tuples_returned_from(relation) += count - 1;
 
-	for (int i = 0; i < count; i++)
-		__builtin_prefetch(tuple_at(reader->page, reader->rows[i])->t_bits);
-
+	state->batch.ahead = plan_lookahead(previous, reader->page, count);
 	reader->nrows = select_rows(state, &state->page_tests, reader->page,
 								reader->rows, count);
 	reader->position = forward ? -1 : reader->nrows;
@@ -178,6 +195,8 @@ next_heap_row(KeyScanState *state)
 			ExecClearTuple(current);
 			return ExecClearTuple(scan->ps.ps_ResultTupleSlot);
 		}
+
+		look_ahead(&state->batch.ahead);
 
 		/* WHERE CURRENT OF looks for the row's identity in the scan slot. */
 		tuple = tuple_at(reader->page, reader->rows[reader->position]);

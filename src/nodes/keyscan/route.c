@@ -12,6 +12,9 @@
 
 #include "compat.h"
 #include "nodes/keyscan/route.h"
+#include "port/pg_bitutils.h"
+
+#define MAX_UNIFORM_COLUMNS 16
 
 typedef struct Column
 {
@@ -34,6 +37,8 @@ struct Route
 	TupleDesc	desc;
 	int			natts;			/* up to the last wanted column */
 	Column	   *columns;
+	int			nuniform;		/* leading columns of one length, unpadded */
+	int			nskipped;		/* leading ones of those that are not read */
 	int			nsteps;
 	Step	   *steps;
 };
@@ -82,6 +87,18 @@ plan_steps(Route *route)
 	}
 }
 
+static int
+count_uniform_columns(const Route *route)
+{
+	int			count = 0;
+
+	while (count < Min(route->natts, MAX_UNIFORM_COLUMNS) && route->columns[count].by_value &&
+		   route->columns[count].length == route->columns[0].length &&
+		   route->columns[count].alignment == route->columns[0].length)
+		count++;
+	return count;
+}
+
 /* outputs[i] says where column i + 1 goes; the last of natts is wanted. */
 Route *
 plan_route(TupleDesc desc, const int16 *outputs, int natts)
@@ -95,6 +112,9 @@ plan_route(TupleDesc desc, const int16 *outputs, int natts)
 	for (int i = 0; i < natts; i++)
 		route->columns[i] = describe_column(TupleDescAttr(desc, i), outputs[i]);
 	plan_steps(route);
+	route->nuniform = count_uniform_columns(route);
+	while (route->nskipped < route->nuniform && outputs[route->nskipped] == NOT_READ)
+		route->nskipped++;
 	return route;
 }
 
@@ -137,14 +157,32 @@ first_column(HeapTupleHeader tuple)
 	return (const char *) tuple + tuple->t_hoff;
 }
 
+/* The start of the null bitmap, enough for natts columns that are stored. */
+static inline uint32
+null_bits(HeapTupleHeader tuple, int natts)
+{
+	return tuple->t_bits[0] | (natts <= 8 ? 0 : tuple->t_bits[1] << 8);
+}
+
+static inline ptrdiff_t
+count_present(uint32 bits, int natts)
+{
+	bits &= (1U << natts) - 1;
+	return pg_number_of_ones[bits & 0xFF] + pg_number_of_ones[bits >> 8];
+}
+
 static pg_noinline void
 walk_columns(const Route *route, HeapTupleHeader tuple, Datum *values, bool *isnull)
 {
 	const char *at = first_column(tuple);
 	bool		has_nulls = (tuple->t_infomask & HEAP_HASNULL) != 0;
 	int			stored = HeapTupleHeaderGetNatts(tuple);
+	int			first = has_nulls && stored >= route->nskipped ? route->nskipped : 0;
 
-	for (int i = 0; i < route->natts; i++)
+	if (first > 0)
+		at += route->columns[0].length * count_present(null_bits(tuple, first), first);
+
+	for (int i = first; i < route->natts; i++)
 	{
 		Column		column = route->columns[i];
 		bool		absent = i >= stored || (has_nulls && att_isnull(i, tuple->t_bits));
@@ -202,10 +240,58 @@ read_columns(const Route *route, HeapTupleHeader tuple, Datum *values, bool *isn
 	}
 }
 
+static bool
+gather_by_walking(const Route *route, HeapTupleHeader tuple, Datum *value)
+{
+	bool		isnull = true;
+
+	walk_columns(route, tuple, value, &isnull);
+	return !isnull;
+}
+
+/*
+ * After columns of its own length, a column lies that length further on for
+ * each of them that is not NULL.  So NULLs need no branch, which scattered
+ * ones would mispredict.
+ */
+static pg_attribute_always_inline int
+gather_uniform(const Route *route, int length, Page page, Lookahead ahead,
+			   uint16 *rows, int count, Datum *values)
+{
+	int			column = route->natts - 1;
+	int			kept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		HeapTupleHeader tuple = tuple_at(page, rows[i]);
+		uint32		present;
+		uint32		is_present;
+
+		look_ahead(&ahead);
+		rows[kept] = rows[i];
+		if (unlikely(HeapTupleHeaderGetNatts(tuple) <= column))
+		{
+			kept += gather_by_walking(route, tuple, &values[kept]);
+			continue;
+		}
+
+		/* Without a bitmap these bytes are padding and data, but are there. */
+		present = null_bits(tuple, column + 1) | ((uint32) (tuple->t_infomask & HEAP_HASNULL) - 1);
+		is_present = present >> column & 1;
+
+		/* For a NULL, read the header instead: the tuple may end before. */
+		values[kept] = fetch_att((const char *) tuple +
+								 (tuple->t_hoff + count_present(present, column) * length) * is_present,
+								 true, length);
+		kept += (int) is_present;
+	}
+	return kept;
+}
+
 /* Compiled for each common column width, with and without earlier steps. */
 static pg_attribute_always_inline int
 gather(const Route *route, bool is_direct, bool by_value, int length,
-	   Page page, uint16 *rows, int count, Datum *values)
+	   Page page, Lookahead ahead, uint16 *rows, int count, Datum *values)
 {
 	const Step *last = &route->steps[route->nsteps - 1];
 	uint32		offset = last->skip;
@@ -217,13 +303,11 @@ gather(const Route *route, bool is_direct, bool by_value, int length,
 		HeapTupleHeader tuple = tuple_at(page, rows[i]);
 		const char *at = first_column(tuple);
 
+		look_ahead(&ahead);
 		rows[kept] = rows[i];
 		if (unlikely(!is_complete(tuple, natts)))
 		{
-			bool		isnull = true;
-
-			walk_columns(route, tuple, &values[kept], &isnull);
-			kept += !isnull;
+			kept += gather_by_walking(route, tuple, &values[kept]);
 			continue;
 		}
 
@@ -244,17 +328,22 @@ gather(const Route *route, bool is_direct, bool by_value, int length,
  * the rows where it is NULL, and returns how many are left.
  */
 int
-gather_column(const Route *route, Page page, uint16 *rows, int count, Datum *values)
+gather_column(const Route *route, Page page, Lookahead ahead, uint16 *rows, int count,
+			  Datum *values)
 {
 	Column		column = route->columns[route->natts - 1];
 	bool		is_direct = route->nsteps == 1;
 
+	if (route->nuniform == route->natts && column.length == 4)
+		return gather_uniform(route, 4, page, ahead, rows, count, values);
+	if (route->nuniform == route->natts && column.length == 8)
+		return gather_uniform(route, 8, page, ahead, rows, count, values);
 	if (column.by_value && column.length == 4)
-		return is_direct ? gather(route, true, true, 4, page, rows, count, values) :
-			gather(route, false, true, 4, page, rows, count, values);
+		return is_direct ? gather(route, true, true, 4, page, ahead, rows, count, values) :
+			gather(route, false, true, 4, page, ahead, rows, count, values);
 	if (column.by_value && column.length == 8 && is_direct)
-		return gather(route, true, true, 8, page, rows, count, values);
+		return gather(route, true, true, 8, page, ahead, rows, count, values);
 	if (!column.by_value)
-		return gather(route, false, false, -1, page, rows, count, values);
-	return gather(route, false, true, column.length, page, rows, count, values);
+		return gather(route, false, false, -1, page, ahead, rows, count, values);
+	return gather(route, false, true, column.length, page, ahead, rows, count, values);
 }

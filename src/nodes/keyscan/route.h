@@ -12,12 +12,33 @@
 
 typedef struct Route Route;
 
+/*
+ * Memory to fetch while the rows of a page are at work, a share with each.
+ * Fetched all at once, most of it would be dropped from the processor's queue.
+ */
+typedef struct Lookahead
+{
+	const char *next;
+	int			step;
+} Lookahead;
+
+#define CACHE_LINE 64
+
+static inline void
+look_ahead(Lookahead *ahead)
+{
+	__builtin_prefetch(ahead->next);
+	__builtin_prefetch(ahead->next + CACHE_LINE);
+	__builtin_prefetch(ahead->next + 2 * CACHE_LINE);
+	ahead->next += ahead->step;
+}
+
 extern Route *plan_route(TupleDesc desc, const int16 *outputs, int natts);
 extern Route *plan_route_to(TupleDesc desc, AttrNumber attno);
 extern void read_columns(const Route *route, HeapTupleHeader tuple,
 						 Datum *values, bool *isnull);
-extern int	gather_column(const Route *route, Page page, uint16 *rows,
-						  int count, Datum *values);
+extern int	gather_column(const Route *route, Page page, Lookahead ahead,
+						  uint16 *rows, int count, Datum *values);
 
 static inline HeapTupleHeader
 tuple_at(Page page, OffsetNumber row)

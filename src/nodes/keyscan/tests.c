@@ -18,7 +18,11 @@ gather(Test *test, Batch *batch, uint16 *rows, int count, Datum *values)
 	bool		isnull;
 
 	if (batch->page != NULL)
-		return gather_column(test->route, batch->page, rows, count, values);
+	{
+		count = gather_column(test->route, batch->page, batch->ahead, rows, count, values);
+		batch->ahead.step = 0;
+		return count;
+	}
 
 	if (test->expression != NULL)
 		values[0] = ExecEvalExpr(test->expression, batch->econtext, &isnull);

@@ -78,6 +78,7 @@ typedef struct Test
 typedef struct Batch
 {
 	Page		page;			/* NULL for the row in the scan slot */
+	Lookahead	ahead;			/* for the first pass over the page's rows */
 	ExprContext *econtext;
 	MemoryContext operands;		/* lasts until a parameter changes */
 } Batch;
