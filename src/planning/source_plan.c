@@ -21,6 +21,27 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
+/*
+ * A restriction may read Params from the levels above, and core may push it
+ * into the source's subqueries.  Those learn what they may read from their
+ * parents' plan_params, which have been cleared by now.
+ */
+static List *
+outer_param_items(PlannerInfo *root)
+{
+	List	   *items = NIL;
+
+	for (int id = -1; (id = bms_next_member(root->outer_params, id)) >= 0;)
+	{
+		PlannerParamItem *item = makeNode(PlannerParamItem);
+
+		item->item = makeBoolConst(false, true);	/* matches no Var */
+		item->paramId = id;
+		items = lappend(items, item);
+	}
+	return items;
+}
+
 /* The Vars in outputs and quals must be those of range table entry 1. */
 PlannerInfo *
 plan_select(Source *source, RangeTblEntry *rte, List *outputs, List *quals)
@@ -29,6 +50,7 @@ plan_select(Source *source, RangeTblEntry *rte, List *outputs, List *quals)
 	Query	   *query = makeNode(Query);
 	RangeTblRef *reference = makeNode(RangeTblRef);
 	bool		parallel_ok = root->glob->parallelModeOK;
+	List	   *plan_params = root->plan_params;
 	PlannerInfo *subroot;
 
 	reference->rtindex = 1;
@@ -46,7 +68,9 @@ plan_select(Source *source, RangeTblEntry *rte, List *outputs, List *quals)
 
 	/* A plan that workers may run cannot start workers of its own. */
 	root->glob->parallelModeOK &= !source->is_parallel_safe;
+	root->plan_params = outer_param_items(root);
 	subroot = plan_subquery(root, query);
+	root->plan_params = plan_params;
 	root->glob->parallelModeOK = parallel_ok;
 	return subroot;
 }
