@@ -34,5 +34,22 @@ SELECT * FROM numbers WHERE watch(n) AND n > 2;
 ALTER FUNCTION watch IMMUTABLE COST 0.01;
 SELECT * FROM numbers WHERE n > 2 AND watch(n);
 
+-- A filter that tells equal keys apart is applied before the rows are numbered.
+CREATE TABLE prices (price numeric, id int);
+CREATE INDEX ON prices (price, id);
+INSERT INTO prices VALUES (1, 1), (1.0, 2);
+SELECT fired(query), same_rows(query) FROM (VALUES
+	($$SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY price ORDER BY id) n FROM prices) p
+	   WHERE n = 1 AND scale(price) = 1$$)
+) cases (query);
+
+-- A value from an outer query reaches the subqueries of a source.
+SET pg_pushdown.reuse_broadcast = off;
+SELECT * FROM filters($$
+	SELECT (SELECT count(p.id) FROM (SELECT n FROM numbers WHERE n > 0 UNION ALL SELECT n FROM numbers) u
+			LEFT JOIN prices p ON u.n = p.id WHERE u.n <> o.n)
+	FROM numbers o$$);
+RESET pg_pushdown.reuse_broadcast;
+
 SET client_min_messages = warning;
 DROP SCHEMA found CASCADE;

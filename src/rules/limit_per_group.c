@@ -15,6 +15,8 @@
  * 1. Every window function is row_number, rank or dense_rank over one window.
  * 2. The bound is on row_number, or on rank, which also needs the tied rows.
  * 3. The subquery does nothing else but read one table, and is not volatile.
+ * 4. Equal keys are identical.  The planner moves any filter on the key below
+ *    the window, even one that tells 1.0 from 1.00, but not below a LIMIT.
  *
  * Counter-example for 1: count(*) OVER (PARTITION BY k) would come out as 3.
  */
@@ -23,6 +25,7 @@
 #include "access/stratnum.h"
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
+#include "analysis/equality.h"
 #include "analysis/expressions.h"
 #include "analysis/ordered_index.h"
 #include "analysis/repeatable.h"
@@ -55,6 +58,9 @@
 #define UNKNOWN_BOUND		10.0
 
 static const Hazard needs_all_rows = {"another window function needs the whole partition"};
+static const Hazard keys_differ = {
+	"equal values of the window's partition key can be told apart"
+};
 static const Hazard not_simple = {"the subquery does more than number the rows of one table by one column"};
 static const Hazard no_index = {
 	"no index gives each partition's rows in the window's order",
@@ -222,6 +228,8 @@ window_hazard(Match *match)
 	if (!IsA(match->key, Var) || match->key->varattno <= 0 || !OidIsValid(partition->sortop) ||
 		partition->eqop != lookup_type_cache(match->key->vartype, TYPECACHE_EQ_OPR)->eq_opr)
 		return &not_simple;
+	if (!equality_is_identity(&(Equality) {partition->eqop, match->key->varcollid}))
+		return &keys_differ;
 	return contain_volatile_functions((Node *) subquery) ? &calls_volatile_function : NULL;
 }
 
