@@ -1,0 +1,37 @@
+"""What the extension did to a query, read from its plan in JSON."""
+
+import re
+
+RULE_NAMES = """
+    SELECT substring(name FROM 'enable_(.*)') FROM pg_settings WHERE name ~ '^pg_pushdown.enable_'
+    EXCEPT VALUES ('dynamic_pruning'), ('row_filter'), ('page_filter')
+"""
+FORMS = ("empty", "bitmap", "hash", "bloom", "sorted", "ranges", "min/max")
+PATTERNS = {
+    "page filter": r'"Page Filter"',
+    "key filter: equality": r'"Key Filters": .* = ',
+    "key filter: range": r'"Key Filters": .* BETWEEN ',
+    "key filter: bound": r'"Key Filters": .* [<>]= ',
+    "key filter: array": r'"Key Filters": .*an array element',
+    "partitions skipped": r'"Partitions Skipped": [1-9]',
+    "rows removed": r'"Rows Removed by Key Filters": [1-9]',
+    "index probe": r'"Index Cond": .* = ANY \((\$|\(InitPlan)',
+    "bounds probe": r'"Index Cond": .* >= (\$|\(InitPlan).* <= (\$|\(InitPlan)',
+    "shared source": r'"CTE shared_',
+    "parallel scan": r'"KeyScan",\s*"Parallel Aware": true',
+    **{f"key set: {form}": f'"Form": "{form}"' for form in FORMS},
+}
+SHARD_PATTERNS = {"asynchronous shards": r'"KeyAppend"'}
+
+
+class Features:
+    def __init__(self, session):
+        patterns = PATTERNS | (SHARD_PATTERNS if session.has_shards else {})
+        for (rule,) in session.db.execute(RULE_NAMES):
+            patterns[f"rule: {rule}"] = f'"Rules": .*"{rule}"'
+        self.patterns = {name: re.compile(pattern) for name, pattern in sorted(patterns.items())}
+
+    def of(self, plan):
+        if '"Custom Plan Provider"' not in plan:
+            return []
+        return [name for name, pattern in self.patterns.items() if pattern.search(plan)]

@@ -1,0 +1,127 @@
+"""Compares a case's outcome with the extension off and on."""
+
+import json
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from session import CRASH
+
+OFF = "pg_pushdown.enabled = off"
+TIMEOUT = "57014"
+
+# Errors that depend on which rows a plan happens to evaluate.
+ROW_ERRORS = ("21", "22", "23", "2F", "42P22", "0A000")
+
+# Other plans that stock might have chosen.
+JOINS = ("hashjoin", "mergejoin", "nestloop")
+OTHER_PLANS = [
+    [
+        *(f"enable_{join} = {join == chosen or chosen is None}" for join in JOINS),
+        *(f"enable_{node} = {variant != 1}" for node in ("seqscan", "hashagg", "material")),
+        *(f"enable_{node} = {variant != 2}" for node in ("indexscan", "bitmapscan", "sort")),
+        f"join_collapse_limit = {1 if variant == 3 else 8}",
+    ]
+    for chosen in (None, *JOINS)
+    for variant in range(4)
+]
+
+SAME = "same answer"
+INVALID = "stock raised an error"
+UNDECIDED = "the outcome depends on the plan"
+SLOW = "timed out"
+
+
+class Fault(NamedTuple):
+    kind: str
+    detail: str
+
+
+def answer(case, outcome):
+    if outcome.sqlstate or case.is_ordered:
+        return outcome.sqlstate or outcome.results
+    return [sorted(map(repr, rows)) if isinstance(rows, list) else rows for rows in outcome.results]
+
+
+def run(session, case, *settings):
+    return session.run([*case.settings, *settings], case.preparation, case.statements)
+
+
+def stock_varies(session, case, stock):
+    """Whether the statement has no one answer, as when a division may precede its guard."""
+    for settings in OTHER_PLANS:
+        other = run(session, case, *settings, OFF)
+        if other.sqlstate != TIMEOUT and answer(case, other) != answer(case, stock):
+            return True
+    return False
+
+
+def stock_was_spared(session, case):
+    """Whether some node never ran, as when the other side of its join is empty."""
+    statements = [text for text in case.statements if not text.startswith(("MOVE", "FETCH"))]
+    explains = [f"EXPLAIN (ANALYZE) {text}" for text in statements]
+    plans = session.run([*case.settings, OFF], case.preparation, explains).results
+    return any(b"never executed" in row[0] for plan in plans for row in plan)
+
+
+def error_fault(outcome):
+    return Fault(f"error {outcome.sqlstate}", outcome.message)
+
+
+def compare(session, case):
+    """Returns a Fault, or why there is none."""
+    stock = run(session, case, OFF)
+    if stock.sqlstate == TIMEOUT:
+        return SLOW
+    if stock.sqlstate and not stock.sqlstate.startswith(ROW_ERRORS):
+        return INVALID
+    ours = run(session, case)
+    if ours.sqlstate == TIMEOUT:
+        return SLOW
+    if ours.sqlstate and not ours.sqlstate.startswith(ROW_ERRORS):
+        return error_fault(ours)
+    if stock.sqlstate:
+        return INVALID
+    if answer(case, ours) == answer(case, stock):
+        return SAME
+    if ours.sqlstate and stock_was_spared(session, case):
+        return UNDECIDED
+    if stock_varies(session, case, stock):
+        return UNDECIDED
+    if ours.sqlstate:
+        return error_fault(ours)
+    return Fault("wrong answer", f"off {stock.results!s:.300}, on {ours.results!s:.300}")
+
+
+def explain(session, case, options):
+    """Returns the plan's text, or a Fault if only stock can explain the statement."""
+    statement = f"EXPLAIN ({options}) {case.statements[0]}"
+    outcome = session.run(case.settings, case.preparation, [statement])
+    if outcome.sqlstate:
+        is_ours = outcome.sqlstate == CRASH or not (
+            outcome.sqlstate.startswith((TIMEOUT, *ROW_ERRORS))
+            or session.run([*case.settings, OFF], case.preparation, [statement]).sqlstate
+        )
+        return (
+            Fault(f"EXPLAIN {outcome.sqlstate}", f"{options}: {outcome.message}") if is_ours else ""
+        )
+
+    plan = b"\n".join(row[0] for row in outcome.results[0]).decode()
+    if "MERGE INTO" in " ".join(case.preparation + case.statements):
+        return plan  # Stock puts its counts of merged rows inside an array.
+    try:
+        if options.endswith("XML"):
+            ElementTree.fromstring(plan)
+        elif options.endswith("JSON"):
+            json.loads(plan)
+    except (ValueError, SyntaxError) as error:
+        return Fault("malformed EXPLAIN", f"{options}: {error}")
+    return plan
+
+
+def examine(session, case, options):
+    """Returns a verdict or a Fault, and the plan that the first of the EXPLAIN options gives."""
+    verdict = compare(session, case)
+    if verdict != SAME:
+        return verdict, ""
+    plans = [explain(session, case, option) for option in options]
+    return next((plan for plan in plans if isinstance(plan, Fault)), SAME), plans[0]

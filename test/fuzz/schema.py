@@ -1,0 +1,264 @@
+"""Random schemas.  All tables have the same columns, and differ in types and layout.
+
+id      unique
+a, b    keys of one family
+c       a key of another
+t, s    a time and a string
+v       a small number, now and then 0; policies and barrier views hide those rows
+sign    1 or -1, summing to 0 for each a: an expression can tell a half-filtered group
+flag    a boolean
+made    generated from v
+late    added with a default after half of the rows were stored
+"""
+
+import random
+from dataclasses import dataclass, field
+
+from families import KEYS, NOCASE, SMALL, TEXT, TIMES, TYPE_DEFINITIONS, key_families
+
+FACTS = ("fact", "twin")
+DIMENSIONS = ("dim", "dim2", "few")
+
+# Enough keys to overflow the least work_mem.
+MANY_KEYS = 2200
+
+PREAMBLE = [
+    "DROP SCHEMA IF EXISTS fuzz CASCADE",
+    "CREATE SCHEMA fuzz",
+    "SET search_path = fuzz",
+    "SET timezone = 'UTC'",
+    *TYPE_DEFINITIONS,
+    "CREATE FUNCTION costly(n int) RETURNS int STABLE PARALLEL SAFE COST 500"
+    " LANGUAGE plpgsql AS 'BEGIN RETURN n; END'",
+    "CREATE FUNCTION noisy(n int) RETURNS int VOLATILE LANGUAGE plpgsql AS 'BEGIN RETURN n; END'",
+    "CREATE FUNCTION tick() RETURNS int VOLATILE LANGUAGE sql RETURN set_config('fuzz.ticks',"
+    " (coalesce(nullif(current_setting('fuzz.ticks', true), '')::int, 0) + 1)::text, true)::int",
+]
+GRANTS = [
+    "GRANT USAGE ON SCHEMA fuzz TO PUBLIC",
+    "GRANT ALL ON ALL TABLES IN SCHEMA fuzz TO PUBLIC",
+]
+INDEXES = (
+    "(a)", "(a, id)", "(b)", "(c DESC)", "(t)", "(id)", "(v, a)", "(a) WHERE flag",
+    "USING brin (t) WITH (pages_per_range = 1)", "USING hash (s)",
+)  # fmt: skip
+
+
+def quote(value):
+    return "NULL" if value is None else f"'{value}'"
+
+
+@dataclass
+class Table:
+    name: str
+    rows: list
+    before: list = field(default_factory=list)
+    after: list = field(default_factory=list)
+
+    def insert(self, rows):
+        values = ", ".join(f"({', '.join(map(quote, row.values()))})" for row in rows)
+        return [f"INSERT INTO {self.name} ({', '.join(rows[0])}) VALUES {values}"] if rows else []
+
+    def script(self):
+        return [
+            *self.before,
+            *self.insert([row for row in self.rows if "late" not in row]),
+            f"ALTER TABLE {self.name} ADD late int DEFAULT 2",
+            *self.insert([row for row in self.rows if "late" in row]),
+            *self.after,
+        ]
+
+
+class Schema:
+    def __init__(self, seed, server):
+        self.random = random.Random(f"schema {seed}")
+        self.server = server
+        first, second = self.random.choices(key_families(server.has_icu), k=2)
+        self.families = {
+            "a": first, "b": first, "c": second, "t": TIMES, "s": TEXT,
+            "v": SMALL, "id": SMALL, "late": SMALL, "made": SMALL,
+        }  # fmt: skip
+        self.mixes_types = self.chance(0.5)
+        self.usual_types = {family: self.random.choice(family.types) for family in (first, second)}
+        self.null_share = self.random.choice((0, 0.05, 0.2))
+        self.extreme_share = self.random.choice((0, 0, 0.05))
+        self.inflation = self.random.choice((1, 300, 5000))
+
+        facts = self.rows(self.random.choice((40, 80)))
+        self.tables = [self.table(name, facts, partitioned=0.7) for name in FACTS]
+        for name, size in zip(DIMENSIONS, (30, 20, 6), strict=True):
+            self.tables.append(self.table(name, self.rows(size), partitioned=0.15))
+        self.tables.append(self.many_keys())
+
+    def script(self):
+        return [
+            *PREAMBLE,
+            *([NOCASE] if self.server.has_icu else []),
+            *(statement for table in self.tables for statement in table.script()),
+            *GRANTS,
+        ]
+
+    def chance(self, share):
+        return self.random.random() < share
+
+    def key(self, column):
+        family = self.families[column]
+        if self.chance(self.null_share):
+            return None
+        if family.extremes and self.chance(self.extreme_share):
+            return self.random.choice(family.extremes)
+        skewed = int(KEYS * self.random.random() ** 1.5)
+        return self.random.choice(family.spellings(skewed))
+
+    def rows(self, count):
+        zero_share = self.random.choice((0, 0.04))
+        rows = []
+        for number in range(count):
+            row = {column: self.key(column) for column in "abcts"}
+            row["id"] = number
+            row["v"] = 0 if self.chance(zero_share) else self.random.choice((*range(1, 10), None))
+            row["flag"] = self.random.choice((True, False, True, None))
+            row["sign"] = -1 if number % 2 else 1
+            if number % 2:
+                row["a"] = rows[-1]["a"]
+            if number >= count / 2:
+                row["late"] = self.random.choice((1, 2, 3, None))
+            rows.append(row)
+        return rows
+
+    def column_type(self, column):
+        family = self.families[column]
+        name = self.usual_types.get(family)
+        if name is None or self.mixes_types:
+            name = self.random.choice(family.types)
+        return f"{name} COLLATE {family.collation}" if family.collation else name
+
+    def create(self, name, columns, suffix=""):
+        """Each table has its own order of columns, and perhaps a hole where one was dropped."""
+        gone = [f"gone {self.random.choice(('int2', 'text', 'float8'))}"] * self.chance(0.4)
+        listed = self.random.sample(columns + gone, len(columns + gone))
+        return [f"CREATE TABLE {name} ({', '.join(listed)}) {suffix}".strip()] + [
+            f"ALTER TABLE {name} DROP gone" for _ in gone
+        ]
+
+    def storage(self):
+        return self.random.choice(("", "WITH (fillfactor = 10)"))
+
+    def table(self, name, rows, partitioned):
+        table = Table(name, rows)
+        columns = [f"{column} {self.column_type(column)}" for column in "abcts"]
+        columns += ["id int NOT NULL", "v int", "sign smallint", "flag bool"]
+        storage = "VIRTUAL" if self.server.version >= 18 and self.chance(0.5) else "STORED"
+        columns.append(f"made int GENERATED ALWAYS AS (coalesce(v, 5) + 1) {storage}")
+        if self.chance(partitioned):
+            self.partition(table, name, columns, depth=self.random.choice((1, 1, 2)))
+        else:
+            table.before += self.create(name, columns, self.storage())
+            if self.chance(0.15):
+                self.inherit(table)
+            elif self.chance(0.6):
+                table.after.append(f"ALTER TABLE {name} ADD PRIMARY KEY (id)")
+
+        indexes = self.random.sample(INDEXES, self.random.choice((0, 1, 3)))
+        if self.families["a"] in (SMALL, TIMES) and self.chance(0.3):
+            indexes.append("USING brin (a) WITH (pages_per_range = 1)")
+        elif self.chance(0.3):
+            indexes.append("(a, id)")
+        table.after += [f"CREATE INDEX ON {name} {index}" for index in indexes]
+        table.after += [
+            f"UPDATE {name} SET flag = flag WHERE id % 7 = 0",
+            f"CREATE VIEW {name}_barrier WITH (security_barrier) AS"
+            f" SELECT * FROM {name} WHERE v <> 0",
+            f"CREATE FUNCTION {name}_rows(least_v int) RETURNS SETOF {name} STABLE LANGUAGE sql"
+            f" AS 'SELECT * FROM {name} WHERE v >= least_v'",
+            f"CREATE POLICY hide ON {name} USING ({self.policy()})",
+            f"ALTER TABLE {name} ENABLE ROW LEVEL SECURITY",
+            *self.statistics(name),
+        ]
+        return table
+
+    def policy(self):
+        return self.random.choice(
+            ("v <> 0", "costly(v) <> 0", "v IN (SELECT generate_series(1, 8))", "v > (SELECT 0)")
+        )
+
+    def statistics(self, name):
+        """The planner is told that the facts are many, so that default settings act too."""
+        if self.chance(0.1):
+            return []
+        inflate = (
+            f"UPDATE pg_class SET reltuples = reltuples * {self.inflation} WHERE reltuples > 0"
+            f" AND relnamespace = 'fuzz'::regnamespace AND relname LIKE '{name}%'"
+        )
+        return [f"ANALYZE {name}"] + [inflate] * (name in FACTS)
+
+    def inherit(self, table):
+        name, columns = table.name, "a, b, c, t, s, id, v, flag, sign, late"
+        table.after += [
+            f"CREATE TABLE {name}_heir (extra text) INHERITS ({name})",
+            f"WITH moved AS (DELETE FROM ONLY {name} WHERE id % 3 = 0 RETURNING {columns})"
+            f" INSERT INTO {name}_heir ({columns}) TABLE moved",
+        ]
+
+    def partitioning(self):
+        """A partition key, and the bounds of its partitions."""
+        column = self.random.choice("aaaaabct")
+        family = self.families[column]
+        count = self.random.randint(2, 4)
+        values = [quote(family.spellings(n)[0]) for n in range(KEYS)]
+        cuts = [values[n] for n in sorted(self.random.sample(range(KEYS), count))]
+        method = self.random.choice(("RANGE", "RANGE", "LIST", "HASH", "RANGE, HASH", "two"))
+        key = column
+        if family is SMALL and self.chance(0.2):
+            key = f"({column} / 2)"
+        elif family.collation == '"en-x-icu"' and self.chance(0.3):
+            key += ' COLLATE "C"'
+
+        if "HASH" in method and family.types != ("money",):
+            key += ", v" * (method != "HASH")
+            bounds = [f"WITH (MODULUS {count}, REMAINDER {n})" for n in range(count)]
+            return f"HASH ({key})", [f"FOR VALUES {bound}" for bound in bounds]
+        if method == "LIST":
+            listed = self.random.sample([*values, "NULL"], 18)
+            bounds = [f"IN ({', '.join(listed[n::count])})" for n in range(count)]
+        else:
+            cuts = ["MINVALUE", *cuts[1:]] if self.chance(0.3) else cuts
+            cuts += ["MAXVALUE"] * self.chance(0.3)
+            if method == "two":
+                key += ", v"
+                cuts = [f"{cut}, {cut if cut.endswith('VALUE') else 5}" for cut in cuts]
+            method = "RANGE"
+            bounds = [
+                f"FROM ({low}) TO ({high})" for low, high in zip(cuts, cuts[1:], strict=False)
+            ]
+        return f"{method} ({key})", [*(f"FOR VALUES {bound}" for bound in bounds), "DEFAULT"]
+
+    def partition(self, table, name, columns, depth):
+        key, bounds = self.partitioning()
+        table.before += self.create(name, columns, f"PARTITION BY {key}")
+        is_sharded = self.server.has_shards and name == "twin" and self.chance(0.15)
+        for number, bound in enumerate(bounds):
+            child = f"{name}_{number}"
+            is_split = depth > 1 and number == 1
+            if is_split:
+                self.partition(table, child, columns, depth - 1)
+            else:
+                table.before += self.create(child, columns, self.storage())
+            table.before.append(f"ALTER TABLE {name} ATTACH PARTITION {child} {bound}")
+            if bound == "DEFAULT" and not is_split and self.chance(0.1):
+                table.after.append(f"DROP TABLE {child}")
+            elif is_sharded and number < 2 and not is_split:
+                table.after += [
+                    f"ALTER TABLE {name} DETACH PARTITION {child}",
+                    f"CREATE FOREIGN TABLE {child}_remote PARTITION OF {name} {bound}"
+                    f" SERVER loopback OPTIONS (table_name '{child}')",
+                ]
+
+    def many_keys(self):
+        spellings = self.families["a"].spellings
+        numbers = [n for n in range(MANY_KEYS) if n > KEYS or self.chance(0.5)]
+        self.random.shuffle(numbers)
+        rows = [{"a": spellings(n)[0], "b": spellings(n + n % 2)[0], "v": n % 9} for n in numbers]
+        types = {column: self.column_type(column) for column in "ac"}
+        definition = f"CREATE TABLE many (a {types['a']}, b {types['a']}, c {types['c']}, v int)"
+        return Table("many", rows, [definition], ["ANALYZE many"])
