@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "activation.h"
+#include "analysis/claimed_tables.h"
 #include "guc.h"
 #include "hooks.h"
 #include "optimizer/paths.h"
@@ -39,15 +40,20 @@ plan_with_pushdown(Statement *statement, Query *parse, const char *query_string,
 	return plan;
 }
 
-static void
-report_inactivity(void)
+/* Why the statement must be planned as if we were not here, or NULL. */
+static const Hazard *
+reason_to_stay_out(Query *parse)
 {
 	static const Hazard switched_off = {"pg_pushdown is switched off", ENABLED_HINT};
 	static const Hazard not_created = {
 		"the extension is not created in this database", "Run CREATE EXTENSION pg_pushdown."
 	};
 
-	report_declined("all", "the statement", pushdown_enabled ? &not_created : &switched_off);
+	if (!pushdown_enabled)
+		return &switched_off;
+	if (!extension_is_created())
+		return &not_created;
+	return next_planner != standard_planner ? distribution_hazard(parse) : NULL;
 }
 
 /* Planning can be reentered, to evaluate a function. */
@@ -55,18 +61,18 @@ static PlannedStmt *
 pushdown_planner(Query *parse, const char *query_string, int cursor_options,
 				 ParamListInfo params)
 {
-	bool		is_active = pushdown_enabled && extension_is_created();
+	const Hazard *hazard = reason_to_stay_out(parse);
 	Statement  *outer = current_statement;
 	DecisionLog *outer_log = current_log;
 	Statement	statement = {0};
 	PlannedStmt *plan;
 
-	current_statement = is_active ? &statement : NULL;
+	current_statement = hazard == NULL ? &statement : NULL;
 	current_log = log_for_statement(query_string);
 	PG_TRY();
 	{
-		if (current_statement == NULL && current_log != NULL)
-			report_inactivity();
+		if (hazard != NULL && current_log != NULL)
+			report_declined("all", "the statement", hazard);
 		if (current_statement != NULL)
 			plan = plan_with_pushdown(&statement, parse, query_string, cursor_options, params);
 		else

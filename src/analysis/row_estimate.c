@@ -166,6 +166,25 @@ guess_selectivity(List *levels, Node *filter)
 	return 1 / distinct_values(levels, column);
 }
 
+/* Other extensions would take our root for the planner's, and edit its Query. */
+static RelOptInfo *
+build_rel_unobserved(PlannerInfo *root, Index rtindex)
+{
+	get_relation_info_hook_type hook = get_relation_info_hook;
+
+	get_relation_info_hook = NULL;
+	PG_TRY();
+	{
+		build_simple_rel(root, (int) rtindex, NULL);
+	}
+	PG_FINALLY();
+	{
+		get_relation_info_hook = hook;
+	}
+	PG_END_TRY();
+	return root->simple_rel_array[rtindex];
+}
+
 /*
  * The share of a FROM item's rows that pass filters on it alone.  Only a table
  * of this very level shows its statistics to the filters' operators, and it
@@ -198,7 +217,7 @@ filter_selectivity(List *levels, Index rtindex, List *filters, ParamListInfo par
 	/* Like the planner, look for a parent's statistics only if it is one. */
 	root->simple_rte_array[rtindex] = rte = copyObject(rte);
 	rte->inh = rte->inh && has_subclass(rte->relid);
-	build_simple_rel(root, rtindex, NULL)->tuples = table_rows(rte->relid);
+	build_rel_unobserved(root, rtindex)->tuples = table_rows(rte->relid);
 	selectivity *= clauselist_selectivity(root, plain, rtindex, JOIN_INNER, NULL);
 	if (root->glob->partition_directory != NULL)
 		DestroyPartitionDirectory(root->glob->partition_directory);

@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/claimed_tables.h"
 #include "jit/jit.h"
 #include "optimizer/optimizer.h"
 #include "planning/joins.h"
@@ -47,7 +48,7 @@ plan_rel(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 		foreach_ptr(Input, settled, level->input_list)
 			correct_join_estimates(settled);
 	}
-	if (IS_DUMMY_REL(rel))
+	if (IS_DUMMY_REL(rel) || is_claimed(root, rel))
 		return;
 
 	if (!rte->inh)

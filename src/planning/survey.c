@@ -12,6 +12,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/claimed_tables.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_class.h"
 #include "guc.h"
@@ -179,12 +180,19 @@ measure(Input *input, bool may_guess)
 static void
 begin_survey(PlanLevel *level, Input *asker)
 {
+	const Hazard *claim = claim_hazard(level->root);
+
 	level->is_surveyed = true;
 
 	/* The asking subquery has no size yet, but it has a large table. */
 	level->largest_scan = asker != NULL ? COSTLY_SUBQUERY : 0;
 	foreach_ptr(Input, input, level->input_list)
 		measure(input, false);
+	if (claim != NULL)
+	{
+		report_declined("row_filter", "a query level", claim);
+		return;
+	}
 	level->links = find_links(level);
 
 	foreach_ptr(Link, link, level->links)
@@ -246,7 +254,8 @@ has_large_tables(PlannerInfo *root)
 		if (root->simple_rel_array[i] == NULL || rte->rtekind != RTE_RELATION || rte->inh)
 			continue;
 		tuples += root->simple_rel_array[i]->tuples;
-		if (tuples >= MIN_LEVEL_TUPLES || rte->relkind == RELKIND_FOREIGN_TABLE)
+		if (tuples >= MIN_LEVEL_TUPLES || rte->relkind == RELKIND_FOREIGN_TABLE ||
+			is_claimed(root, root->simple_rel_array[i]))
 			return true;
 	}
 	return false;
