@@ -51,5 +51,11 @@ SELECT * FROM filters($$
 	FROM numbers o$$);
 RESET pg_pushdown.reuse_broadcast;
 
+-- An inner UNION ALL of a narrower type, beside an arm that takes no LIMIT or around one.
+SELECT fired(query), same_rows(query) FROM (VALUES
+	($$TABLE numbers UNION ALL TABLE numbers UNION ALL (SELECT n::bigint FROM numbers LIMIT 9) ORDER BY 1 LIMIT 4$$),
+	($$TABLE numbers UNION ALL (TABLE numbers LIMIT 9) UNION ALL SELECT n::bigint FROM numbers ORDER BY 1 LIMIT 4$$)
+) cases (query);
+
 SET client_min_messages = warning;
 DROP SCHEMA found CASCADE;

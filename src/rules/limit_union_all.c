@@ -92,6 +92,39 @@ make_arm(RangeTblEntry *rte, List *parents)
 	return arm;
 }
 
+/* A union within another changes its types only if all of its arms do. */
+static bool
+all_arms_take_limit(Query *setop, Node *node)
+{
+	check_stack_depth();
+	if (is_union_all(node))
+		return all_arms_take_limit(setop, ((SetOperationStmt *) node)->larg) &&
+			all_arms_take_limit(setop, ((SetOperationStmt *) node)->rarg);
+	return IsA(node, RangeTblRef) &&
+		rt_fetch(((RangeTblRef *) node)->rtindex, setop->rtable)->subquery->limitCount == NULL;
+}
+
+/* Gives the inner unions the types that their arms are about to have. */
+static void
+retype_unions(Query *setop, Node *node)
+{
+	SetOperationStmt *top = (SetOperationStmt *) setop->setOperations;
+	SetOperationStmt *op = (SetOperationStmt *) node;
+
+	if (!is_union_all(node))
+		return;
+	if (!equal(op->colTypes, top->colTypes))
+	{
+		if (!all_arms_take_limit(setop, node))
+			return;
+		op->colTypes = top->colTypes;
+		op->colTypmods = top->colTypmods;
+		op->colCollations = top->colCollations;
+	}
+	retype_unions(setop, op->larg);
+	retype_unions(setop, op->rarg);
+}
+
 /* Condition 1.  An arm with a LIMIT of its own is short already. */
 static List *
 find_arms(Query *setop, Node *node, List *parents)
@@ -105,7 +138,11 @@ find_arms(Query *setop, Node *node, List *parents)
 
 		/* A union of the same types as its parent adds no conversion. */
 		if (parents == NIL || !equal(op->colTypes, linitial_node(SetOperationStmt, parents)->colTypes))
+		{
+			if (parents != NIL && !all_arms_take_limit(setop, node))
+				return NIL;
 			parents = lcons(op, list_copy(parents));
+		}
 		return list_concat(find_arms(setop, op->larg, parents), find_arms(setop, op->rarg, parents));
 	}
 	if (!IsA(node, RangeTblRef))
@@ -180,6 +217,7 @@ rule_limit_union_all(RuleContext *context, Query *query)
 		return false;
 	}
 
+	retype_unions(setop, setop->setOperations);
 	foreach(lc, arms)
 	{
 		Arm		   *arm = lfirst(lc);
