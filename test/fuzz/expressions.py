@@ -101,7 +101,7 @@ class Expressions:
         forms = ["{} IN ({})"] * 4 + ["{} NOT IN ({})"]
         if family.types != ("int[]",):
             forms += ["{} = ANY (ARRAY[{}])", "{} < ANY (ARRAY[{}])", "{} >= ALL (ARRAY[{}])"]
-            forms += ["{} = ANY (ARRAY(SELECT unnest(ARRAY[{}])))"]
+            forms += ["{} = ANY (ARRAY(SELECT unnest(ARRAY[{}])))"] * 3
         return self.dice.pick(*forms).format(column, items)
 
     def null_test(self, scope):

@@ -290,6 +290,7 @@ class Queries(Expressions):
         text, source = self.table()
         form = self.dice.pick("a IN ({}, {})", "a BETWEEN {} AND {}", "(a <= {} OR a > {})")
         more = self.dice.pick("", f" AND {self.condition([source])}")
+        text += f" JOIN (SELECT id AS k FROM dim) keys ON k = {source.alias}.v"
         inner = f"SELECT a, c, count(*)::int AS v FROM {text} WHERE {form.format(low, high)}{more}"
         sets = self.dice.pick("a, c", "ROLLUP (a, c)")
         return f"SELECT * FROM ({inner} GROUP BY {sets}) wide WHERE a = {low}"
