@@ -22,6 +22,8 @@ SELECT about, fired(query) ~ 'pushdown_grouping_sets' AS fired, same_rows(query)
 	 $$SELECT * FROM (SELECT lower(s) AS l, count(*) FROM a GROUP BY ROLLUP (1)) c WHERE l LIKE '19%'$$),
 	('through a join',
 	 $$SELECT * FROM b JOIN totals t USING (k) WHERE b.k BETWEEN 3 AND 6$$),
+	('one column as two keys',
+	 $$SELECT * FROM (SELECT k AS x, k AS y FROM a GROUP BY CUBE (1, 2)) c WHERE y = 4$$),
 	('a select list that fails on a partial total',
 	 $$SELECT * FROM (SELECT k, 10 / count(*) FROM a GROUP BY ROLLUP (k)) c WHERE k < 0$$)
 ) cases (about, query);

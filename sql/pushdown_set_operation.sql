@@ -60,6 +60,8 @@ SELECT about, fired(query) ~ 'pushdown_set_operation' AS fired, same_rows(query)
 	 $$SELECT * FROM missing WHERE 100 / k > 20$$),
 	('2: the column may fail',
 	 $$SELECT * FROM (SELECT 100 / k AS r FROM a WHERE abs(k) + 0 > 0 EXCEPT SELECT k FROM b) e WHERE r > 40$$),
+	('2: the planner would fail',
+	 $$SELECT * FROM (SELECT coalesce(a.k, b.k) AS k FROM a FULL JOIN b ON a.k = b.k AND a.v > 0 EXCEPT SELECT k FROM b) e WHERE k = 4$$),
 	('3: LIMIT',
 	 $$SELECT * FROM (SELECT k FROM a EXCEPT SELECT k FROM b ORDER BY k LIMIT 3) e WHERE k > 1$$),
 	('3: a volatile condition beside it',

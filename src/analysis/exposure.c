@@ -25,6 +25,7 @@ typedef struct Target
 {
 	Level	   *level;
 	Index		rtindex;
+	Query	   *body;
 	Bitmapset  *columns;		/* those that come from the inlined query */
 	ColumnDepths *depths;		/* of those, by column number */
 	bool		flattens;		/* join conditions may get in too */
@@ -76,7 +77,7 @@ is_unsafe_inside(Node *expr, const Target *target)
 	foreach(lc, target_columns(expr, target))
 		if (lfirst_int(lc) == 0 || !sinks_safely(expr, (AttrNumber) lfirst_int(lc), target->depths[lfirst_int(lc)]))
 			return true;
-	return filter_may_raise(expr, target->level->params);
+	return filter_may_raise(expr, target->level->params) || may_break_full_join(target->body, expr);
 }
 
 static bool
@@ -192,7 +193,7 @@ is_exposed_through_in(const Target *target)
 bool
 inlining_exposes_errors(Level *level, Index rtindex, Query *body)
 {
-	Target		target = {level, rtindex, .flattens = may_flatten(body)};
+	Target		target = {level, rtindex, body, .flattens = may_flatten(body)};
 	ListCell   *lc;
 
 	target.depths = palloc0((list_length(body->targetList) + 1) * sizeof(ColumnDepths));

@@ -9,6 +9,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/conjuncts.h"
 #include "analysis/equality.h"
 #include "analysis/expressions.h"
 #include "analysis/filter.h"
@@ -16,6 +17,7 @@
 #include "analysis/sinking.h"
 #include "compat.h"
 #include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -86,6 +88,40 @@ sinks_safely(Node *expr, AttrNumber column, ColumnDepths depths)
 	return !depths.fragile && filter_respects_equalities(expr, column, depths.equalities);
 }
 
+static bool
+has_coalesce_or_equality(Node *node, void *arg)
+{
+	return node != NULL &&
+		(IsA(node, CoalesceExpr) || is_equality_test(node) || expression_tree_walker(node, has_coalesce_or_equality, arg));
+}
+
+static bool
+has_full_join_beyond_keys(Node *node, void *arg)
+{
+	ListCell   *lc;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return query_tree_walker((Query *) node, has_full_join_beyond_keys, arg, QTW_IGNORE_JOINALIASES);
+	if (IsA(node, JoinExpr) && ((JoinExpr *) node)->jointype == JOIN_FULL)
+		foreach(lc, conjuncts_of(((JoinExpr *) node)->quals))
+			if (!is_equality_test(lfirst(lc)) || bms_membership(inputs_of(lfirst(lc))) != BMS_MULTIPLE)
+				return true;
+	return expression_tree_walker(node, has_full_join_beyond_keys, arg);
+}
+
+/*
+ * Given or able to derive "COALESCE(a.k, b.k) = constant", the planner drops
+ * a.k = b.k from a FULL JOIN.  Since 16 it then finds no way to run one that
+ * has other conditions.
+ */
+bool
+may_break_full_join(Query *query, Node *expr)
+{
+	return has_coalesce_or_equality(expr, NULL) && has_full_join_beyond_keys((Node *) query, NULL);
+}
+
 /* For a canonical filter that cannot itself fail, in the given level. */
 bool
 filter_sinks_safely(Query *query, Node *filter)
@@ -95,5 +131,5 @@ filter_sinks_safely(Query *query, Node *filter)
 	foreach(lc, pull_vars_of_level(filter, 0))
 		if (!sinks_safely(filter, lfirst_node(Var, lc)->varattno, column_depths(query, lfirst(lc))))
 			return false;
-	return true;
+	return !may_break_full_join(query, filter);
 }

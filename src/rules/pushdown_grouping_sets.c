@@ -4,7 +4,7 @@
  *
  * Before: SELECT * FROM (SELECT a, b, sum(v) FROM t GROUP BY ROLLUP (a, b)) r
  *         WHERE a = 7
- * After:  the same, with WHERE a = 7 and HAVING a IS NOT NULL inside
+ * After:  the same, with WHERE a = 7 and HAVING GROUPING(a) <> 1 inside
  *
  * Safe because the groups that keep the key are kept or dropped whole, if:
  * 1. The filter rejects NULL in each key that some set leaves out.  The totals

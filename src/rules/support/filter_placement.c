@@ -12,6 +12,8 @@
 #include "analysis/filter.h"
 #include "analysis/pushable.h"
 #include "analysis/sinking.h"
+#include "catalog/pg_operator.h"
+#include "catalog/pg_type.h"
 #include "compat.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
@@ -24,6 +26,7 @@
 #include "rules/support/filter_placement.h"
 #include "rules/support/implied_filters.h"
 #include "rules/support/query_builder.h"
+#include "utils/lsyscache.h"
 
 typedef struct Vetting
 {
@@ -161,6 +164,20 @@ place_in_region(Query *query, Region *region, Node *filter, Placement *placement
 	add_conditions(region->quals, replace_columns(filter, column_as_seen_above, *region->top), placement);
 }
 
+/* GROUPING(key) <> 1, which the planner does not expect to drop many rows. */
+static Node *
+make_key_is_grouped(Query *query, TargetEntry *key)
+{
+	GroupingFunc *grouping = makeNode(GroupingFunc);
+
+	grouping->args = list_make1(ungrouped_expr(query, (Node *) key->expr));
+	grouping->refs = list_make1_int((int) key->ressortgroupref);
+	grouping->location = -1;
+	return make_binary_op(get_negator(Int4EqualOperator), (Node *) grouping,
+						  (Node *) makeConst(INT4OID, -1, InvalidOid, sizeof(int32), Int32GetDatum(1), false, true),
+						  InvalidOid);
+}
+
 /* Keeps the select list from being computed for totals that miss some rows. */
 static void
 drop_rolled_up_rows(Query *query, Node *filter)
@@ -171,10 +188,11 @@ drop_rolled_up_rows(Query *query, Node *filter)
 	foreach(lc, pull_var_clause(filter, 0))
 	{
 		AttrNumber	column = lfirst_node(Var, lc)->varattno;
-		Expr	   *key = get_tle_by_resno(query->targetList, column)->expr;
 
-		if (column_is_rolled_up(query, column))
-			add_conditions(&query->havingQual, make_null_test((Node *) key, IS_NOT_NULL), &guard);
+		if (!column_is_rolled_up(query, column))
+			continue;
+		add_conditions(&query->havingQual, make_key_is_grouped(query, get_tle_by_resno(query->targetList, column)), &guard);
+		query->hasAggs = true;
 	}
 }
 
@@ -201,7 +219,7 @@ place_in_select(Query *query, Node *filter, Placement *placement)
 
 	if (part != filter)
 		placement->hazard = &may_fail;
-	if (condition == NULL || expr_inputs(condition).immovable)
+	if (condition == NULL || expr_inputs(condition).immovable || may_break_full_join(query, condition))
 		return false;
 	add_conditions(&query->jointree->quals, condition, placement);
 	drop_rolled_up_rows(query, part);
