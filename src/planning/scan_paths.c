@@ -24,8 +24,9 @@
 #include "utils/rel.h"
 #include "utils/spccache.h"
 
-/* With no filter, a smaller table does not repay setting up page tests. */
+/* With no filter, a smaller table does not repay setting up a KeyScan. */
 #define MIN_PAGE_TEST_TUPLES 2000
+#define MIN_PARTITION_TUPLES 300
 
 /* Whether every column that is needed can be had from a stored tuple. */
 static bool
@@ -86,12 +87,24 @@ make_gate(Leaf *leaf, Path *child)
 	return path;
 }
 
+/*
+ * Returning a row.  Unless it is a member of an Append, a sequential scan
+ * hands up the stored tuple, which for many columns is the cheaper way.
+ */
+static Cost
+row_cost(RelOptInfo *rel)
+{
+	double		share = 0.5 + 0.04 * list_length(rel->reltarget->exprs);
+
+	return cpu_tuple_cost * (rel->reloptkind == RELOPT_BASEREL ? share : Min(share, 0.9));
+}
+
 /* What the heap's tuples cost, all in all; its pages are extra. */
 static Cost
 heap_cpu_cost(Leaf *leaf)
 {
 	RelOptInfo *rel = leaf->rel;
-	double		tested = rel->tuples * leaf->scanned;
+	double		tested = leaf->filters || leaf->conditions ? rel->tuples * leaf->scanned : 0;
 	double		deformed = rel->tuples * leaf->effect;
 	QualCost	quals;
 
@@ -101,7 +114,7 @@ heap_cpu_cost(Leaf *leaf)
 		deformed *= clauselist_selectivity(leaf->root, leaf->conditions, 0, JOIN_INNER, NULL);
 
 	cost_qual_eval(&quals, list_difference_ptr(rel->baserestrictinfo, leaf->conditions), leaf->root);
-	return quals.startup + tested * TEST_COST + deformed * (cpu_tuple_cost + quals.per_tuple) +
+	return quals.startup + tested * TEST_COST + deformed * (row_cost(rel) + quals.per_tuple) +
 		leaf->rows * leaf->effect * rel->reltarget->cost.per_tuple;
 }
 
@@ -195,17 +208,30 @@ replace_partial_paths(Leaf *leaf, bool reads_heap)
 	}
 }
 
-/* Whether conditions alone could make a KeyScan the best path. */
+/*
+ * In a statement that we change anyway, a scan with no condition still gains
+ * from reading ahead and from deforming only the columns that it needs.
+ */
+static bool
+is_changed_statement(void)
+{
+	return pushdown_enable_page_filter &&
+		(current_statement->has_filters || current_statement->was_rewritten);
+}
+
+/* Whether a KeyScan with no filter could be the best path. */
 static bool
 may_gain_without_filters(RelOptInfo *rel)
 {
-	if (rel->rtekind != RTE_RELATION || rel->baserestrictinfo == NIL)
+	double		least = rel->reloptkind == RELOPT_BASEREL ? MIN_PAGE_TEST_TUPLES : MIN_PARTITION_TUPLES;
+
+	if (rel->rtekind != RTE_RELATION || (rel->baserestrictinfo == NIL && !is_changed_statement()))
 		return false;
 	if (pushdown_always_apply)
 		return true;
 	foreach_ptr(Path, path, rel->pathlist)
 		if (path->param_info == NULL)
-			return rel->tuples >= MIN_PAGE_TEST_TUPLES && path->total_cost > rel->pages * seq_page_cost;
+			return rel->tuples >= least && path->total_cost > rel->pages * seq_page_cost;
 	return false;
 }
 
@@ -234,7 +260,8 @@ add_key_scan_paths(PlannerInfo *root, RelOptInfo *rel, Input *input)
 			leaf->conditions = lappend(leaf->conditions, restriction);
 	if (!pushdown_enable_page_filter && may_gain_without_filters(rel))
 		report_declined("page_filter", leaf->rte->eref->aliasname, &switched_off);
-	reads_heap = (has_filters || leaf->conditions != NIL) && can_read_heap(leaf);
+	reads_heap = (has_filters || leaf->conditions != NIL || is_changed_statement()) &&
+		can_read_heap(leaf);
 	if (!has_filters && !reads_heap)
 		return;
 

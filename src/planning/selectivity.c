@@ -14,6 +14,7 @@
 #include "access/htup_details.h"
 #include "catalog/pg_statistic.h"
 #include "guc.h"
+#include "nodes/keyscan/comparison.h"
 #include "nodes/nodeFuncs.h"
 #include "planning/levels.h"
 #include "planning/partitions.h"
@@ -26,6 +27,9 @@
 #define FEW_RANGES 10
 #define FEW_RANGES_SHARE 0.1
 #define BOUND_SHARE 0.5
+
+/* The correlation with the table's order from which a column follows it */
+#define CLUSTERED 0.95
 
 typedef struct Spread
 {
@@ -107,14 +111,64 @@ input_spread(Input *input, Expr *key)
 	return member_spread(input, input->typical, key);
 }
 
+static bool
+is_clustered(Input *input, Expr *key)
+{
+	PlannerInfo *root = input->level->root;
+	VariableStatData data;
+	AttStatsSlot slot;
+	bool		clustered = false;
+
+	examine_variable(root, (Node *) translate_down(root, key, input->rel, input->typical),
+					 (int) input->typical->relid, &data);
+	if (HeapTupleIsValid(data.statsTuple) &&
+		get_attstatsslot(&slot, data.statsTuple, STATISTIC_KIND_CORRELATION, InvalidOid,
+						 ATTSTATSSLOT_NUMBERS))
+	{
+		clustered = fabsf(slot.numbers[0]) > CLUSTERED;
+		free_attstatsslot(&slot);
+	}
+	ReleaseVariableStats(data);
+	return clustered;
+}
+
+/*
+ * Columns that both follow the table's order go together, as a calendar's
+ * years and weeks do: a restriction on one keeps whole runs of the other.
+ */
+static Selectivity
+share_in_runs(const Source *source, Expr *key)
+{
+	Input	   *input = source->input;
+	List	   *clustered = NIL;
+	Comparison	comparison;
+
+	if (source->restrictions == NIL || !is_clustered(input, key))
+		return 1;
+	foreach_node(RestrictInfo, restriction, source->restrictions)
+		if (as_comparison(restriction->clause, &comparison) &&
+			is_clustered(input, (Expr *) comparison.column))
+			clustered = lappend(clustered, restriction);
+	return Max(clauselist_selectivity(input->level->root, clustered, 0, JOIN_INNER, NULL),
+			   source->rows / input->tuples);
+}
+
 /* How many distinct values are left when only some of the rows are. */
 static double
 surviving_keys(const Filter *filter, double distinct)
 {
 	const Source *source = filter->source;
-	double		tuples = source->input ? Max(source->input->tuples, source->rows) : source->rows;
-	double		keys = distinct == 0 ? source->rows :
-		distinct * (1 - pow(1 - source->rows / tuples, tuples / distinct));
+	double		keys = source->rows;
+
+	if (distinct > 0 && distinct < source->input->tuples && source->rows < source->input->tuples)
+	{
+		double		tuples = source->input->tuples;
+		Selectivity runs = share_in_runs(source, filter->link->low);
+
+		keys = distinct * runs * (1 - pow(Max(1 - source->rows / (tuples * runs), 0), tuples / distinct));
+	}
+	else if (distinct > 0)
+		keys = Min(keys, distinct);
 
 	foreach_ptr(Filter, own, source->filters)
 		if (own->link->shape == KEYS_EQUAL && equal(own->key, filter->link->low))

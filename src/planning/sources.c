@@ -23,7 +23,7 @@
 #include "utils/lsyscache.h"
 
 /* Past these, a second reading is worth avoiding. */
-#define COSTLY_READING (100000 * cpu_tuple_cost)
+#define COSTLY_READING (20000 * cpu_tuple_cost)
 #define COSTLY_CALL (20 * cpu_operator_cost)
 
 /* Whether the expression makes sense only in the plan it was made for. */
@@ -154,7 +154,7 @@ is_costly(const Input *input)
 		return calls.startup + calls.per_tuple > COSTLY_CALL;
 	}
 	if (input->rte->rtekind == RTE_SUBQUERY)
-		return pushdown_always_apply || input->scan_cost > COSTLY_READING / 10;
+		return pushdown_always_apply || input->scan_cost > COSTLY_READING;
 
 	/* Shared rows stay in the leader, so a plain table is better read twice. */
 	return input->qual_cost > COSTLY_CALL ||

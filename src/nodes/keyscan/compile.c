@@ -5,8 +5,10 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "catalog/pg_type.h"
 #include "compat.h"
 #include "executor/executor.h"
+#include "nodes/keyscan/decimal.h"
 #include "nodes/keyscan/tests.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/builtins.h"
@@ -17,7 +19,8 @@
 #include "utils/typcache.h"
 
 #define STRING_COST 2
-#define FUNCTION_COST 6
+#define DECIMAL_COST 3
+#define FUNCTION_COST 8
 
 static Test *compile_arms(ScanState *scan, bool reads_heap, BoolExpr *clause);
 
@@ -69,27 +72,50 @@ compile_key_test(ScanState *scan, bool reads_heap, Expr *key, KeyFilter *filter)
 	return test;
 }
 
-/* Fills in the operand if integers are compared, with the column on the left. */
+static Oid
+usual_family(Oid type)
+{
+	return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+}
+
+/* As if the column were on the left; zero if the operator has none. */
+static int
+column_strategy(const Comparison *comparison)
+{
+	int			strategy = get_op_opfamily_strategy(comparison->opno,
+													usual_family(comparison->column_type));
+
+	if (comparison->is_any && strategy != BTEqualStrategyNumber)
+		return 0;
+	return strategy == 0 || comparison->column_is_left ? strategy :
+		BTMaxStrategyNumber + 1 - strategy;
+}
+
+static bool
+has_exact_decimal_key(const Comparison *comparison)
+{
+	Const	   *constant = (Const *) comparison->operand;
+
+	return comparison->column_type == NUMERICOID && !comparison->is_any &&
+		IsA(constant, Const) && !constant->constisnull &&
+		decimal_key(constant->constvalue) % 2 == 0;
+}
+
+/* Fills in the operand if both sides can be taken as integers. */
 static bool
 compares_integers(const Comparison *comparison, Operand *operand)
 {
+	Oid			type = comparison->column_type;
 	Oid			other = exprType((Node *) comparison->operand);
-	Oid			family;
 
-	if (integer_width(comparison->column_type) == 0)
-		return false;
 	if (comparison->is_any)
 		other = get_base_element_type(other);
-	family = lookup_type_cache(comparison->column_type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-	if (!compares_as_integers(family, comparison->column_type, other))
+	if (!has_exact_decimal_key(comparison) &&
+		!compares_as_integers(usual_family(type), type, other))
 		return false;
-
 	operand->width = integer_width(other);
-	operand->strategy = get_op_opfamily_strategy(comparison->opno, family);
-	if (operand->strategy != 0 && !comparison->column_is_left)
-		operand->strategy = BTMaxStrategyNumber + 1 - operand->strategy;
-	return comparison->is_any ? operand->strategy == BTEqualStrategyNumber :
-		operand->strategy != 0;
+	operand->strategy = column_strategy(comparison);
+	return operand->strategy != 0;
 }
 
 static bool
@@ -130,6 +156,8 @@ compile_comparison(ScanState *scan, bool reads_heap, Expr *clause)
 	{
 		test->kind = TEST_INTEGER;
 		test->width = integer_width(comparison.column_type);
+		test->is_decimal = test->width == 0;
+		test->cost = test->is_decimal ? DECIMAL_COST : 1;
 	}
 	else if (compares_bytes(&comparison))
 	{
@@ -279,6 +307,7 @@ evaluate_integers(List *operands, ExprContext *econtext)
 		if (operand->is_array || count == 0)
 			return listed_integers(operand, values, count);
 		range = narrow_range(range, operand->strategy,
+							 operand->width == 0 ? decimal_key(values[0]) :
 							 widen_integer(values[0], operand->width));
 	}
 	return range;

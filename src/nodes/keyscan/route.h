@@ -6,6 +6,7 @@
 #define PUSHDOWN_ROUTE_H
 
 #include "access/htup_details.h"
+#include "fmgr.h"
 #include "storage/bufpage.h"
 
 #define NOT_READ (-1)
@@ -44,6 +45,16 @@ static inline HeapTupleHeader
 tuple_at(Page page, OffsetNumber row)
 {
 	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, row));
+}
+
+/* A varlena whose bytes can be read in place, behind either kind of header. */
+static inline struct varlena *
+inline_varlena(Datum value)
+{
+	struct varlena *stored = (struct varlena *) DatumGetPointer(value);
+
+	return unlikely(VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) ?
+		pg_detoast_datum_packed(stored) : stored;
 }
 
 #endif							/* PUSHDOWN_ROUTE_H */

@@ -7,6 +7,7 @@
 #include "postgres.h"
 
 #include "executor/executor.h"
+#include "nodes/keyscan/decimal.h"
 #include "nodes/keyscan/tests.h"
 #include "utils/builtins.h"
 
@@ -97,14 +98,10 @@ select_nulls(Test *test, Batch *batch, uint16 *rows, int count, Datum *values)
 static inline bool
 matches_string(const Test *test, Datum value)
 {
-	struct varlena *string = (struct varlena *) DatumGetPointer(value);
-	char	   *bytes;
-	int			length;
+	struct varlena *string = inline_varlena(value);
+	char	   *bytes = VARDATA_ANY(string);
+	int			length = VARSIZE_ANY_EXHDR(string);
 
-	if (unlikely(VARATT_IS_EXTERNAL(string) || VARATT_IS_COMPRESSED(string)))
-		string = pg_detoast_datum_packed(string);
-	bytes = VARDATA_ANY(string);
-	length = VARSIZE_ANY_EXHDR(string);
 	if (test->ignores_padding)
 		length = bpchartruelen(bytes, length);
 
@@ -145,6 +142,8 @@ select_values(Test *test, Datum *values, uint16 *rows, int count)
 	if (test->kind == TEST_KEYS)
 		return select_keys(test->filter->set, &test->filter->type,
 						   test->filter->is_mandatory, values, rows, count);
+	for (int i = 0; test->is_decimal && i < count; i++)
+		values[i] = (Datum) decimal_key(values[i]);
 	if (test->kind == TEST_INTEGER)
 		return select_members(&test->members, values, rows, count);
 

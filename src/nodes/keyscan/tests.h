@@ -42,7 +42,7 @@ typedef struct Operand
 	ExprState  *value;
 	bool		is_array;
 	int			strategy;		/* these two only for TEST_INTEGER */
-	int			width;
+	int			width;			/* zero for a numeric */
 } Operand;
 
 typedef struct Test
@@ -56,6 +56,7 @@ typedef struct Test
 	Route	   *route;			/* NULL unless the scan reads the heap */
 	ExprState  *expression;
 	int			width;			/* if it is to be widened to int64 */
+	bool		is_decimal;		/* if it is to be mapped to one */
 
 	KeyFilter  *filter;
 	List	   *operands;		/* evaluated when the first row gets here */
