@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import psycopg
+
 from cluster import program
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -22,7 +23,9 @@ REWRITTEN = f"""
 def run(server, name, *arguments):
     """Run one of the server's client programs, and return what it printed."""
     command = [program(server.pg_config, name), *arguments]
-    done = subprocess.run(command, env=server.environment, capture_output=True, text=True)
+    done = subprocess.run(
+        command, env=server.environment, capture_output=True, text=True, check=False
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout
 

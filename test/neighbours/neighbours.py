@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from xml.etree import ElementTree
 
 import yaml
+
 from cluster import major_version, scratch_server
 from star import QUERY, REWRITTEN, SKIPPED, load_star, off_and_on, plan, prunes, value
 
@@ -119,7 +120,8 @@ class Neighbours:
             CREATE SCHEMA partman; CREATE EXTENSION pg_partman SCHEMA partman;
             CREATE TABLE managed (day_id int NOT NULL, product_id int, amount numeric)
             PARTITION BY RANGE (day_id);
-            SELECT partman.create_parent('public.managed', 'day_id', 'native', '100', p_premake => 7);
+            SELECT partman.create_parent(
+                'public.managed', 'day_id', 'native', '100', p_premake => 7);
             INSERT INTO managed TABLE sales;
             ANALYZE managed""")
         count = "SELECT count(*) FROM pg_inherits WHERE inhparent = 'managed'::regclass"
@@ -154,6 +156,16 @@ class LoadedFirst(Neighbours, unittest.TestCase):
 
 class LoadedLast(Neighbours, unittest.TestCase):
     LIBRARIES = [*NEIGHBOURS, "pg_pushdown"]
+
+    def test_tables_listed_in_a_stand_in_for_citus_are_left_alone(self):
+        with self.db.transaction(force_rollback=True):
+            self.db.execute("""
+                SET LOCAL allow_system_table_mods = on;
+                CREATE TABLE pg_catalog.pg_dist_partition (logicalrelid regclass);
+                INSERT INTO pg_dist_partition VALUES ('products')""")
+            self.assertTrue(prunes(self.db))
+            query = f"{QUERY} AND EXISTS (SELECT FROM products)"
+            self.assertEqual(*off_and_on(self.db, lambda: plan(self.db, query)))
 
 
 unittest.main()
