@@ -73,7 +73,7 @@ SELECT * FROM filters($$SELECT f.id FROM hashed_two f JOIN dim d USING (k) WHERE
 SELECT * FROM filters($$SELECT f.id FROM ranged_two f JOIN dim d USING (k) WHERE d.tag = 'hot'$$);
 SELECT * FROM filters($$SELECT f.id FROM computed f JOIN dim d ON f.k + 7 = d.k WHERE d.tag = 'hot'$$);
 SELECT * FROM filters($$SELECT f.id FROM texts f JOIN unnest('{12,71}'::text[]) d (k) ON f.k::varchar = d.k$$);
-SELECT * FROM filters($$SELECT f.id FROM tiers f JOIN dim d USING (k, j) WHERE d.tag = 'hot' AND d.k < 50$$);
+SELECT * FROM filters($$SELECT f.id FROM tiers f JOIN dim d USING (k, j) WHERE d.tag = 'hot' AND d.k <> 71$$);
 
 -- Ranges and single bounds
 CREATE TABLE band AS VALUES ('two', 5, 12), ('two', 80, 81), ('two', 60, 50), ('one', 85, NULL);
