@@ -71,6 +71,11 @@ make_key_set_plan(List *requests, Plan *child)
 
 	node->methods = &plan_methods;
 	node->custom_plans = list_make1(child);
+
+	/* InitPlans belong on a level's top node. */
+	plan->initPlan = child->initPlan;
+	child->initPlan = NIL;
+
 	foreach_ptr(KeyRequest, request, requests)
 		node->custom_private = lappend(node->custom_private, pack_request(request));
 
