@@ -57,5 +57,17 @@ SELECT fired(query), same_rows(query) FROM (VALUES
 	($$TABLE numbers UNION ALL (TABLE numbers LIMIT 9) UNION ALL SELECT n::bigint FROM numbers ORDER BY 1 LIMIT 4$$)
 ) cases (query);
 
+-- A source that has an InitPlan of its own.
+SET pg_pushdown.reuse_broadcast = off;
+SELECT * FROM filters($$SELECT p.id FROM (SELECT (SELECT 1) AS n UNION ALL TABLE numbers) u LEFT JOIN prices p ON p.id = u.n$$);
+RESET pg_pushdown.reuse_broadcast;
+
+-- A column that is equal to a join key only within its own input is not computed.
+CREATE TABLE twins AS SELECT n AS id, n AS a, n AS b FROM numbers;
+SELECT same_rows(query) FROM (VALUES
+	($$SELECT t.a, p.id FROM (SELECT * FROM twins ORDER BY id) t LEFT JOIN prices p ON p.id = t.a WHERE t.b = t.a$$),
+	($$SELECT t.a, p.id FROM prices p LEFT JOIN (SELECT * FROM twins ORDER BY id) t ON p.id = t.a AND t.b = t.a$$)
+) cases (query);
+
 SET client_min_messages = warning;
 DROP SCHEMA found CASCADE;

@@ -147,7 +147,10 @@ operand_sides(PlanLevel *level, RestrictInfo *clause, bool left, bool follow_cla
 
 	op_input_types(op->opno, &types[0], &types[1]);
 	sides = add_side(level, NIL, list_nth(op->args, !left), types[!left]);
-	if (sides != NIL && follow_class && class != NULL)
+
+	/* Core may not even compute the other members of a class within one input. */
+	if (sides != NIL && follow_class && class != NULL &&
+		bms_membership(class->ec_relids) == BMS_MULTIPLE)
 		sides = list_concat(sides, class_sides(level, class));
 	return sides;
 }
