@@ -90,6 +90,9 @@ class Cases(Queries):
 
     def checksum(self, scope):
         columns = ", ".join(column for source in scope for column in self.printed(source))
+        if self.dice.chance(40):
+            # The planner drops the columns of a subquery that nobody reads.
+            columns = ", ".join(f"{source.alias}.v" for source in scope)
         return f"count(*), sum(hashtext(ROW({columns})::text))"
 
     def read(self, depth):

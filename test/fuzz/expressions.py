@@ -73,6 +73,7 @@ class Expressions:
             (8, self.on_number),
             (20, self.combination),
             (5, self.thresholds),
+            (5, self.equal_columns),
             (20 * (depth > 0), None),
         )
         return kind(scope) if kind else self.subquery_condition(scope, depth - 1)
@@ -126,6 +127,11 @@ class Expressions:
         if source.columns == STORED:
             forms += ["{0}.flag", "NOT {0}.flag", "{0}.flag IS NOT TRUE"]
         return self.dice.pick(*forms).format(source.alias)
+
+    def equal_columns(self, scope):
+        source = [self.dice.pick(*scope)]
+        column, family = self.column(source)
+        return f"{column} = {self.column(source, family)[0]}"
 
     def thresholds(self, scope):
         alias, family = self.dice.pick(*scope).alias, self.families["a"]

@@ -151,7 +151,8 @@ class Queries(Expressions):
             v = "generate_series(1, 2)"
         elif depth > 0 and self.dice.chance(10):
             v = self.correlated_aggregate(scope, depth - 1)
-        return f"SELECT {a} AS a, {c} AS c, {v} AS v {clauses}" + " OFFSET 0" * self.dice.chance(8)
+        fence = self.dice.weighted((6, ""), (1, " OFFSET 0"), (3, " ORDER BY 3"))
+        return f"SELECT {a} AS a, {c} AS c, {v} AS v {clauses}{fence}"
 
     def grouping(self, depth):
         clauses, scope = self.from_where(depth)

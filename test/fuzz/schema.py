@@ -74,6 +74,7 @@ class Schema:
         self.random = random.Random(f"schema {seed}")
         self.server = server
         first, second = self.random.choices(key_families(server.has_icu), k=2)
+        second = first if self.chance(0.3) else second
         self.families = {
             "a": first, "b": first, "c": second, "t": TIMES, "s": TEXT,
             "v": SMALL, "id": SMALL, "late": SMALL, "made": SMALL,
