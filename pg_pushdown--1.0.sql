@@ -2,7 +2,7 @@
 
 -- The library acts only in databases where it finds this function.
 CREATE FUNCTION pg_pushdown_activate() RETURNS void
-AS 'MODULE_PATHNAME' LANGUAGE C;
+AS 'MODULE_PATHNAME' LANGUAGE C SET search_path = pg_catalog, pg_temp;
 REVOKE ALL ON FUNCTION pg_pushdown_activate() FROM PUBLIC;
 
 -- It reads the server's settings as their owner, and shows them only to those who may see them.

@@ -118,7 +118,7 @@ is_our_library(const char *path)
 
 /*
  * The statement that would have this user's new sessions load the library, or
- * NULL if they do.  Call as a superuser, with pg_catalog first in search_path.
+ * NULL if they do.  Call as a superuser, with only pg_catalog to search.
  */
 char *
 missing_preload_statement(void)
