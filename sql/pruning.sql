@@ -82,6 +82,22 @@ SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN band b ON f.k BETWEEN b.c
 SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN band b ON f.k > b.column2 WHERE b.column1 = 'one'$$);
 SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN band b ON b.column2 >= f.k WHERE b.column3 = 12$$);
 
+-- A join on a function of the partition key, on a day of 25 hours
+SET timezone = 'America/Havana';
+CREATE TABLE timed (id int, at timestamptz) PARTITION BY RANGE (at);
+DO $$ BEGIN FOR m IN 1..12 LOOP
+	EXECUTE format('CREATE TABLE timed_%s PARTITION OF timed FOR VALUES FROM (%L) TO (%L)', m,
+		make_date(2023, m, 1), make_date(2023, m, 1) + interval '1 month');
+END LOOP; END $$;
+INSERT INTO timed SELECT i, timestamptz '2023-01-01' + i * interval '20 minutes' FROM generate_series(0, 26000) i;
+CREATE TABLE calendar AS SELECT date '2023-01-01' + i AS day, i IN (14, 308) AS hot FROM generate_series(0, 364) i;
+INSERT INTO calendar VALUES ('infinity', false), ('5000000-01-01', false);
+ANALYZE timed, calendar;
+SELECT filters, skipped, "rows" FROM filters($$SELECT id FROM timed JOIN calendar ON at::date = day WHERE hot$$);
+SELECT same_rows($$SELECT id FROM timed JOIN calendar ON at::date = day WHERE day > '2023-12-01' OR hot$$);
+SELECT filters, skipped, "rows" FROM filters($$SELECT id FROM ranged JOIN (VALUES (12.0), (15.5)) v (n) ON k = n$$);
+RESET timezone;
+
 -- An array that is known only at execution
 SET pg_pushdown.always_apply = on;
 SELECT * FROM filters($$SELECT id FROM ranged WHERE k = ANY (ARRAY(SELECT k FROM dim WHERE tag = 'hot'))$$);

@@ -32,6 +32,12 @@ integer_width(Oid type)
 	}
 }
 
+Oid
+usual_family(Oid type)
+{
+	return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+}
+
 bool
 compares_as_integers(Oid family, Oid left, Oid right)
 {
@@ -41,8 +47,7 @@ compares_as_integers(Oid family, Oid left, Oid right)
 		return true;
 
 	/* Dates and timestamps share a family, but not a unit. */
-	return left == right &&
-		family == lookup_type_cache(left, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	return left == right && family == usual_family(left);
 }
 
 /* The type in which a finished set hands out its keys and bounds. */

@@ -20,6 +20,7 @@
 #include "analysis/expressions.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "nodes/keyscan/comparison.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -27,8 +28,8 @@
 #include "planning/levels.h"
 #include "planning/links.h"
 #include "planning/partitions.h"
+#include "rules/support/wrapper_inverse.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 /* Keeps planning time linear when very many tables share one key. */
 #define MAX_CLASS_MEMBERS 12
@@ -168,7 +169,7 @@ may_filter(const RestrictInfo *clause, const Side *target, const Side *source)
 static bool
 interpret(Oid opno, Oid type, KeyShape *shape, List **families)
 {
-	Oid			usual = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	Oid			usual = usual_family(type);
 	int			strategy = OidIsValid(usual) ? get_op_opfamily_strategy(opno, usual) : 0;
 
 	*shape = strategy < BTEqualStrategyNumber ? KEYS_BELOW :
@@ -229,6 +230,52 @@ pair_bounds(List *links)
 	return list_difference_ptr(links, absorbed);
 }
 
+/*
+ * "ts::date = d.day" says nothing that partitions or an index on ts could
+ * use, but it does confine ts to a range around each day.
+ */
+static Link *
+unwrap_link(Link *link)
+{
+	Input	   *target = link->target;
+	Node	   *value = (Node *) link->low;
+	WrappedColumn wrapped;
+	Side		column = {target};
+	Side		low = {link->source};
+	Link	   *range;
+
+	if (link->shape != KEYS_EQUAL || as_column(link->key) != NULL || target->typical == NULL ||
+		link->spec.family != usual_family(link->spec.target_type) ||
+		!can_bound_by_type(exprType(value)) ||
+		!match_wrapped_column((Node *) link->key, NULL, &wrapped) ||
+		as_column((Expr *) wrapped.column) == NULL)
+		return NULL;
+
+	column.expr = (Expr *) wrapped.column;
+	column.type = getBaseType(exprType(wrapped.column));
+	low.expr = (Expr *) column_bound(&wrapped, value, (BoundRequest) {.upper = false});
+	low.type = exprType((Node *) low.expr);
+	range = make_link(&column, &low, KEYS_BETWEEN, list_make1_oid(usual_family(column.type)), InvalidOid);
+	range->high = (Expr *) column_bound(&wrapped, value, (BoundRequest) {.upper = true});
+	range->unwrapped = link;
+	return range;
+}
+
+static List *
+add_unwrapped_links(List *links)
+{
+	List	   *all = list_copy(links);
+
+	foreach_ptr(Link, link, links)
+	{
+		Link	   *range = unwrap_link(link);
+
+		if (range != NULL)
+			all = lappend(all, range);
+	}
+	return all;
+}
+
 List *
 find_links(PlanLevel *level)
 {
@@ -248,7 +295,7 @@ find_links(PlanLevel *level)
 		}
 		links = list_concat(links, pair_bounds(own));
 	}
-	return list_concat(link_classes(level), links);
+	return add_unwrapped_links(list_concat(link_classes(level), links));
 }
 
 /* For "key = ANY (array)" with an array that core cannot prune by, or NULL. */

@@ -25,6 +25,7 @@
 
 /* Guesses for ranges, of which the statistics say nothing useful */
 #define FEW_RANGES 10
+#define LEAST_RANGES_SHARE 0.01
 #define FEW_RANGES_SHARE 0.1
 #define BOUND_SHARE 0.5
 
@@ -232,7 +233,7 @@ estimate_range(Filter *filter)
 		filter->selectivity = BOUND_SHARE;
 	else
 		filter->selectivity = Min(source->rows > FEW_RANGES ? BOUND_SHARE : FEW_RANGES_SHARE,
-								  2 * source->rows / Max(source->input->tuples, 1));
+								  Max(2 * source->rows / Max(source->input->tuples, 1), LEAST_RANGES_SHARE));
 }
 
 /* The partitioned table above the typical one that the filter prunes, or NULL. */

@@ -181,13 +181,14 @@ add_shared_path(Source *source)
 	path->path.parent = rel;
 	path->path.pathtarget = rel->reltarget;
 	path->path.rows = clamp_row_est(source->rows);
-	path->path.total_cost = 2 * cpu_tuple_cost * path->path.rows;
+	path->path.total_cost = 2 * cpu_tuple_cost * path->path.rows +
+		(source->is_sole_reading ? 2 * source->input->scan_cost :
+		 Min(source->input->scan_cost, source->input->source_cost) / 2);
 	path->custom_private = list_make1(source);
 	path->methods = &path_methods;
 
 	if (source->is_sole_reading)
 	{
-		path->path.total_cost += 2 * source->input->scan_cost;
 		rel->pathlist = rel->partial_pathlist = NIL;
 		rel->consider_partitionwise_join = false;
 	}

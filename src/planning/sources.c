@@ -294,10 +294,11 @@ source_key_hazard(const Source *source, const Link *link)
 		"the other side's key is an expression that depends on an outer query or on the session"
 	};
 	Node	   *keys = (Node *) list_make2(link->low, link->high);
+	const Link *written = link->unwrapped ? link->unwrapped : link;
 	Source		with_keys = *source;
 
 	/* With no third input to discard rows first, the join computes them all. */
-	if ((expr_may_raise((Node *) link->low) || expr_may_raise((Node *) link->high)) &&
+	if ((expr_may_raise((Node *) written->low) || expr_may_raise((Node *) written->high)) &&
 		(!source->is_complete || list_length(source->level->input_list) > 2))
 		return &may_raise;
 

@@ -72,12 +72,6 @@ compile_key_test(ScanState *scan, bool reads_heap, Expr *key, KeyFilter *filter)
 	return test;
 }
 
-static Oid
-usual_family(Oid type)
-{
-	return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-}
-
 /* As if the column were on the left; zero if the operator has none. */
 static int
 column_strategy(const Comparison *comparison)
