@@ -57,6 +57,19 @@ SELECT * FROM costly();
 SELECT * FROM filters($$SELECT id FROM fact JOIN dim USING (k)
 	WHERE town < 10 AND town NOT IN (SELECT region FROM region WHERE region = 0) AND (100 / town > 0 OR counted(k) < 0)$$);
 
+-- Nor is a cast run on rows that an index lets the join avoid.
+CREATE TABLE setting AS SELECT k, CASE WHEN k < 1000 THEN k::text ELSE 'text' END AS value FROM generate_series(0, 1999) k;
+CREATE UNIQUE INDEX ON setting (k);
+ANALYZE setting;
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SET enable_material = off;
+SET pg_pushdown.always_apply = on;
+SELECT same_rows('SELECT id FROM fact JOIN setting USING (k) WHERE value::int < 500 AND id < 20');
+RESET ALL;
+SET search_path = sources, public;
+SET max_parallel_workers_per_gather = 0;
+
 -- A generic plan takes new keys at each run.
 SET plan_cache_mode = force_generic_plan;
 SET pg_pushdown.always_apply = on;

@@ -20,6 +20,7 @@
 
 /* 17 added loops that declare their own variable. */
 #if PG_VERSION_NUM < 170000
+/* NOLINTBEGIN(bugprone-macro-parentheses): types cannot be in parentheses */
 #define foreach_value(declaration, var, list, fetch) \
 	for (declaration var = 0, *var##_once = (void *) 1; var##_once; var##_once = NULL) \
 		for (ForEachState var##__state = {(list), 0}; \
@@ -30,6 +31,7 @@
 #define foreach_node(type, var, list) foreach_ptr(type, var, list)
 #define foreach_int(var, list) foreach_value(int, var, list, lfirst_int)
 #define foreach_oid(var, list) foreach_value(Oid, var, list, lfirst_oid)
+/* NOLINTEND(bugprone-macro-parentheses) */
 #endif
 
 /* ---- Query trees ---- */

@@ -18,8 +18,10 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
+#include "parser/parse_coerce.h"
 #include "planning/sizes.h"
 #include "planning/sources.h"
+#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 /* Past these, a second reading is worth avoiding. */
@@ -36,6 +38,36 @@ is_bound_to_plan(Node *node, void *context)
 		IsA(node, PlaceHolderVar) || IsA(node, CurrentOfExpr))
 		return true;
 	return expression_tree_walker(node, is_bound_to_plan, context);
+}
+
+/* Whether it parses a column or divides by one, which everyday data can break. */
+static bool
+is_fragile(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, CoerceViaIO) && contain_var_clause(node) && expr_may_raise(node) &&
+		TypeCategory(exprType(node)) != TYPCATEGORY_STRING)
+		return true;
+	if (IsA(node, FuncExpr) && contain_var_clause(node) &&
+		list_member_oid(list_make3_oid(F_TO_DATE, F_TO_NUMBER, F_TO_TIMESTAMP_TEXT_TEXT),
+						((FuncExpr *) node)->funcid))
+		return true;
+	if (IsA(node, OpExpr) && contain_var_clause(get_rightop(node)) &&
+		(get_opname(((OpExpr *) node)->opno)[0] == '/' || get_opname(((OpExpr *) node)->opno)[0] == '%') &&
+		TypeCategory(exprType(node)) == TYPCATEGORY_NUMERIC)
+		return true;
+	return expression_tree_walker(node, is_fragile, context);
+}
+
+static bool
+can_copy(const Input *input, RestrictInfo *restriction)
+{
+	bool		has_index = input->typical != NULL && input->typical->indexlist != NIL;
+
+	/* Through an index, the join may never come across the rows that fail. */
+	return !is_bound_to_plan((Node *) restriction->clause, NULL) &&
+		!(has_index && is_fragile((Node *) restriction->clause, NULL));
 }
 
 /* Whether it reads a Param that none of the level's own InitPlans sets. */
@@ -131,7 +163,7 @@ can_share(const Input *input)
 		input->rte->rtekind == RTE_CTE || needs_whole_row(input->rel->reltarget->exprs))
 		return false;
 	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
-		if (is_bound_to_plan((Node *) restriction->clause, NULL) ||
+		if (!can_copy(input, restriction) ||
 			needs_whole_row(pull_var_clause((Node *) restriction->clause, 0)))
 			return false;
 
@@ -170,7 +202,7 @@ static const Hazard *
 copy_restrictions(Source *source)
 {
 	static const Hazard policy = {
-		"the row security policy of the side that has the keys holds a correlated or hashed subquery"
+		"the row security policy of the side that has the keys holds a subquery or a cast that cannot be run ahead"
 	};
 	Input	   *input = source->input;
 	List	   *safe = NIL;
@@ -178,7 +210,7 @@ copy_restrictions(Source *source)
 	source->is_complete = true;
 	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
 	{
-		if (!is_bound_to_plan((Node *) restriction->clause, NULL))
+		if (can_copy(input, restriction))
 			source->restrictions = lappend(source->restrictions, restriction);
 		else if (restriction->security_level < input->level->root->qual_security_level)
 			return &policy;
