@@ -1,0 +1,103 @@
+-- Safety conditions of the shared proofs, each with a query that only it declines.
+CREATE SCHEMA proofs;
+SET search_path = proofs, public;
+SET pg_pushdown.always_apply = on;
+\pset format unaligned
+\pset tuples_only on
+CREATE TABLE a AS SELECT n AS k, n % 3 AS v, n::numeric AS num FROM generate_series(1, 6) n;
+CREATE TABLE b AS TABLE a;
+ANALYZE a, b;
+CREATE FUNCTION shaky(n int) RETURNS int LANGUAGE plpgsql AS 'BEGIN RETURN n; END';
+CREATE FUNCTION verdict(wanted text, query text) RETURNS text LANGUAGE sql AS $$
+	SELECT coalesce(string_agg(DISTINCT CASE WHEN applied THEN 'applied' ELSE reason END COLLATE "C", '; '), 'no match')
+	FROM pg_pushdown_why(query) WHERE rule = wanted
+$$;
+
+-- May a filter move below a subquery's operators?
+SELECT about, verdict('pushdown_subquery', format('SELECT * FROM (%s) s WHERE %s', subquery, filter)) FROM (VALUES
+	('control', 'SELECT k, count(*) c FROM a GROUP BY k', 'k = 1 AND c > 0 OR k = 2 AND c > 1'),
+	('locks', 'SELECT k, v + 1 AS c FROM a FOR UPDATE', 'k = 1 AND c > 0 OR k = 2 AND c > 1'),
+	('volatile subquery', 'SELECT k, sum(shaky(v)) c FROM a GROUP BY k', 'k = 1 AND c > 0 OR k = 2 AND c > 1'),
+	('volatile filter', 'SELECT k, count(*) c FROM a GROUP BY k', 'k = 1 AND c > 0 OR k = 2 AND c > shaky(1)'),
+	('may fail', 'SELECT k, count(*) c FROM a GROUP BY k', '6 / k = 1 AND c > 0 OR 6 / k = 2 AND c > 1'),
+	('no GROUP BY', 'SELECT 1 AS k, count(*) c FROM a', 'k = 3 AND c > 0 OR k = 2 AND c > 1')
+) cases (about, subquery, filter);
+
+-- May a WITH query be run twice?
+SELECT about, verdict('cte_inline', format('WITH w AS (%s) SELECT * FROM w WHERE k = 1 UNION ALL SELECT * FROM w WHERE k = 2', body)) FROM (VALUES
+	('control', 'SELECT k FROM a'),
+	('locks', 'SELECT k FROM (SELECT k FROM a FOR SHARE) locked'),
+	('recursion', 'SELECT k FROM (WITH RECURSIVE r AS (SELECT 1 AS k UNION SELECT k FROM r) TABLE r) r'),
+	('sample', 'SELECT k FROM a TABLESAMPLE BERNOULLI (50)'),
+	('window', 'SELECT k, row_number() OVER (PARTITION BY k ORDER BY v) FROM a'),
+	('frame', 'SELECT k, sum(v) OVER (PARTITION BY k ROWS 1 PRECEDING) FROM a'),
+	('array', 'SELECT k, ARRAY(SELECT v FROM b) FROM a')
+) cases (about, body);
+
+-- Could a reader's condition fail inside a copy?
+SELECT about, verdict('cte_inline', format('WITH w AS (SELECT k, v FROM a WHERE v + 0 <> 0) SELECT k FROM w WHERE k = 1 UNION ALL %s', reader)) FROM (VALUES
+	('control', 'SELECT k FROM w WHERE k = 2 AND v IN (SELECT k FROM b)'),
+	('correlated IN', 'SELECT k FROM w WHERE k = 2 AND v IN (SELECT k FROM b WHERE b.v = 6 / w.v)'),
+	('inside IN', 'SELECT k FROM b WHERE 6 / v IN (SELECT v FROM w WHERE k = 2)')
+) cases (about, reader);
+
+-- A volatile WITH query with one reader still runs once.
+CREATE SEQUENCE calls;
+WITH w AS (SELECT nextval('calls') AS n) SELECT count(*) FROM a WHERE k < (SELECT n + a.v FROM w);
+SELECT currval('calls');
+
+-- Keys that are not NULL where their side is missing
+SELECT about, fired(query), same_rows(query) FROM (VALUES
+	('control', 'SELECT 1 FROM a FULL JOIN b ON a.k = b.k WHERE coalesce(a.k, b.k) < 2'),
+	('FULL JOIN', 'SELECT 1 FROM a FULL JOIN b ON greatest(a.k, 2) = b.k WHERE coalesce(greatest(a.k, 2), b.k) < 3'),
+	('LEFT JOIN', 'SELECT c.v FROM a LEFT JOIN b ON b.k = a.k AND greatest(b.k, 1) > 3 LEFT JOIN a c ON c.k = greatest(b.k, 1)')
+) cases (about, query);
+
+-- A condition that may fail is not traded for a filter, nor is such a bound made a LIMIT.
+SELECT verdict('narrow_filter', format('SELECT * FROM (SELECT a.k, count(*) FROM a JOIN b USING (v) WHERE %s GROUP BY 1) s WHERE k = 1', condition))
+FROM unnest(ARRAY['a.k < 3', '(a.k = 1 OR 6 / a.k > 2)']) condition;
+CREATE INDEX ON a (v, k);
+SELECT about, verdict('limit_per_group', format('SELECT (SELECT count(*) FROM (SELECT row_number() OVER (PARTITION BY %s ORDER BY k) n FROM a %s) s WHERE n <= %s) FROM b', key, filter, bound))
+FROM (VALUES
+	('control', 'v', '', '1'),
+	('bound', 'v', '', '6 / length(current_user)'),
+	('expression', 'v + 1', '', '1'),
+	('correlated', 'v', 'WHERE k > b.k', '1')
+) cases (about, key, filter, bound);
+
+-- May a subquery be computed for keys that nobody asks about?
+SELECT about, verdict('decorrelate', format('SELECT * FROM a WHERE v < (SELECT %s)', subquery)) FROM (VALUES
+	('control', 'max(v) FROM b WHERE b.k = a.k'),
+	('no equality', 'max(v) FROM b WHERE b.k < a.k'),
+	('inner key', 'max(v) FROM b WHERE 6 / b.v = a.k'),
+	('outer key', 'max(v) FROM b WHERE b.k = 6 / a.v'),
+	('FILTER', 'count(*) FILTER (WHERE 6 / b.v > 1) FROM b WHERE b.k = a.k'),
+	('numeric', 'sum(1.5 * sqrt(b.num)) FROM b WHERE b.k = a.k'),
+	('function', 'count(*) FROM b, generate_series(1, 3, b.v) WHERE b.k = a.k'),
+	('VALUES', 'count(*) FROM b, LATERAL (VALUES (1), (6 / b.v)) list WHERE b.k = a.k'),
+	('volatile', 'max(v) FROM b WHERE b.k = a.k AND b.v < shaky(1)'),
+	('aggregate', 'regr_count(b.k::float8, b.v::float8 ORDER BY b.k::float8, b.v::float8) FROM b WHERE b.k = a.k'),
+	('volatile result', 'max(v) + shaky(1) FROM b WHERE b.k = a.k')
+) cases (about, subquery);
+SELECT verdict('decorrelate', format('SELECT * FROM a WHERE v < (SELECT count(*) FROM (%s) u WHERE u.k = a.k)',
+									 repeat('TABLE b UNION ALL ', 60) || 'TABLE b'));
+SELECT verdict('decorrelate', 'SELECT ' || repeat('(SELECT max(v) FROM b WHERE b.k = a.k), ', 40) || '1 FROM a');
+
+CREATE ROLE regress_pushdown_proofs;
+GRANT USAGE ON SCHEMA proofs TO regress_pushdown_proofs;
+GRANT SELECT ON a TO regress_pushdown_proofs;
+GRANT SELECT (k, v) ON b TO regress_pushdown_proofs;
+\set correlated 'SELECT * FROM a WHERE v < (SELECT max(v) FROM b WHERE b.k = a.k)'
+SET ROLE regress_pushdown_proofs;
+SELECT verdict('decorrelate', :'correlated');
+RESET ROLE;
+GRANT SELECT ON b TO regress_pushdown_proofs;
+ALTER TABLE b ENABLE ROW LEVEL SECURITY;
+CREATE POLICY divides ON b USING (6 / v > 1);
+SET ROLE regress_pushdown_proofs;
+SELECT verdict('decorrelate', :'correlated');
+RESET ROLE;
+
+SET client_min_messages = warning;
+DROP SCHEMA proofs CASCADE;
+DROP ROLE regress_pushdown_proofs;
