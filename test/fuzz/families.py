@@ -51,6 +51,22 @@ NUMBERS = Family(
     ("({x})::float8 < {literal}", "({x})::numeric = {literal}", "({x})::text LIKE '%0'"),
     "({}::float8 + 0)",
 )
+MIXED = Family(
+    ("int", "numeric", "bigint", "float8", "smallint", "whole"),
+    lambda n: [str(n - 3)],
+    ("-32768", "32767"),
+    ("({} / 2.0)", "({})::numeric", "({})::float8", "({})::int"),
+    ("{x} < {n}.5", "{x} = {n}.0", "{x} > -1e30"),
+    "({}::float8 + 0)",
+)
+DECIMALS = Family(
+    ("numeric",),
+    lambda n: [f"{(n - 8) ** 13}{zeros}e-{5 + len(zeros)}" for zeros in ("", "0", "0" * 70)],
+    ("NaN", "Infinity", "-Infinity", "1e300", "-1e-20", "9223372036854775808", "0.99995"),
+    ("(-{})", "round({}, 2)"),
+    ("scale({x}) > 5", "{x} < {n}", "{x} >= -{n}.0001"),
+    "trim_scale({})",
+)
 TEXT = Family(
     ("text", "varchar", "bpchar", "text", "label"),
     lambda n: [f"k{n:04}"] * 4 + [f"K{n:04}", f"k{n:04} ", f"k{n:04}" + "long" * 900 * (n == 4)],
@@ -107,7 +123,7 @@ ICU = (
 
 
 def key_families(has_icu):
-    common = (SMALL, SMALL, SMALL, SPARSE, HUGE, NUMBERS, TEXT, TIMES, TIMES)
+    common = (SMALL, SMALL, SMALL, SPARSE, HUGE, NUMBERS, MIXED, DECIMALS, TEXT, TIMES, TIMES)
     return (*common, *common, BYTEWISE, NAMES, *OTHERS, *(ICU * 2 if has_icu else ()))
 
 

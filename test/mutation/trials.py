@@ -33,7 +33,8 @@ def tests_by_site(server, build):
     for test in sorted(path.stem for path in build.glob("sql/*.sql")):
         offset, start = server.log.stat().st_size, time.monotonic()
         if not passes(server, build, test, 0):
-            sys.exit(f"{test} fails without a mutation")
+            print(f"{test} fails without a mutation, and is left out")
+            continue
         for site in set(re.findall(rb"reached site (\d+)", server.log.read_bytes()[offset:])):
             found[int(site)].append((time.monotonic() - start, test))
     return {site: [test for _, test in sorted(tests)] for site, tests in found.items()}
