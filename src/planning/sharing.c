@@ -161,6 +161,7 @@ plan_shared_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tli
 		scan->scan.plan.qual = (List *) refer_to_cte((Node *) extract_actual_clauses(clauses, false), &cte);
 	scan->scan.plan.total_cost = path->path.total_cost;
 	scan->scan.plan.plan_rows = path->path.rows;
+	scan->scan.plan.plan_width = rel->reltarget->width;
 	scan->ctePlanId = source->cte_plan->plan_id;
 	scan->cteParam = linitial_int(source->cte_plan->setParam);
 	return (Plan *) make_key_scan(&info, 0, tlist, NIL, inputs, list_make1(scan));

@@ -28,6 +28,8 @@
 #define COSTLY_READING (20000 * cpu_tuple_cost)
 #define COSTLY_CALL (20 * cpu_operator_cost)
 
+#define MANY_SHARED_ROWS 5000
+
 /* Whether the expression makes sense only in the plan it was made for. */
 static bool
 is_bound_to_plan(Node *node, void *context)
@@ -195,6 +197,20 @@ is_costly(const Input *input)
 }
 
 /*
+ * What it costs to store a reading that the join needs anyway.  A large
+ * subquery also gives up its order, and under a LIMIT the chance to end early.
+ */
+static Cost
+sharing_cost(const Source *source)
+{
+	const Input *input = source->input;
+	double		lost = !input->has_subquery || source->rows < MANY_SHARED_ROWS ? 0 :
+		source->level->root->tuple_fraction > 0 ? 0.5 : 0.1;
+
+	return SOURCE_STARTUP_COST + 2 * cpu_tuple_cost * source->rows + lost * input->scan_cost;
+}
+
+/*
  * Picks the restrictions for the source's own reading.  One that is left out
  * may have guarded another, which then must not be able to fail.
  */
@@ -290,7 +306,7 @@ make_source(Input *input)
 	/* A table keeps its other paths: the join may do better with an index. */
 	source->is_sole_reading = source->is_shared && (unrepeatable != NULL || !is_table);
 	if (source->is_sole_reading || (source->is_shared && input->qual_cost > COSTLY_CALL))
-		source->cost = SOURCE_STARTUP_COST + 2 * cpu_tuple_cost * source->rows;
+		source->cost = sharing_cost(source);
 	note_reading(source);
 	input->source = source;
 	return NULL;

@@ -115,7 +115,7 @@ is_promising(const Link *link)
 	if (pushdown_always_apply)
 		return true;
 
-	index = index_on(target->rel, link->key);
+	index = target->typical == target->rel ? index_on(target->rel, link->key) : NULL;
 	if (index != NULL && index->relam == BTREE_AM_OID && source->rows <= FEW_KEYS &&
 		link->shape == KEYS_EQUAL)
 	{

@@ -53,6 +53,7 @@ inline_varlena(Datum value)
 {
 	struct varlena *stored = (struct varlena *) DatumGetPointer(value);
 
+	Assert(stored != NULL);
 	return unlikely(VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) ?
 		pg_detoast_datum_packed(stored) : stored;
 }

@@ -44,7 +44,10 @@ review_test(Test *test)
 		dropped >= WORTHWHILE_DROP * (float) test->cost)
 		test->failures = 0;
 	else
-		test->rest = Min(test->failures++, MAX_RESTING_REVIEWS);
+	{
+		test->rest = test->failures;
+		test->failures = Min(test->failures + 1, MAX_RESTING_REVIEWS);
+	}
 }
 
 static void
