@@ -23,6 +23,9 @@ SELECT about, verdict('pushdown_subquery', format('SELECT * FROM (%s) s WHERE %s
 	('no GROUP BY', 'SELECT 1 AS k, count(*) c FROM a', 'k = 3 AND c > 0 OR k = 2 AND c > 1')
 ) cases (about, subquery, filter);
 
+SELECT verdict('pushdown_subquery', $$WITH RECURSIVE r AS (SELECT 1 AS k UNION
+	SELECT k FROM (SELECT k + 1 AS k, rank() OVER (PARTITION BY k + 1) c FROM r) s WHERE k = 1 AND c > 0 OR k = 2 AND c > 1) TABLE r$$);
+
 -- May a WITH query be run twice?
 SELECT about, verdict('cte_inline', format('WITH w AS (%s) SELECT * FROM w WHERE k = 1 UNION ALL SELECT * FROM w WHERE k = 2', body)) FROM (VALUES
 	('control', 'SELECT k FROM a'),
@@ -82,6 +85,7 @@ SELECT about, verdict('decorrelate', format('SELECT * FROM a WHERE v < (SELECT %
 SELECT verdict('decorrelate', format('SELECT * FROM a WHERE v < (SELECT count(*) FROM (%s) u WHERE u.k = a.k)',
 									 repeat('TABLE b UNION ALL ', 60) || 'TABLE b'));
 SELECT verdict('decorrelate', 'SELECT ' || repeat('(SELECT max(v) FROM b WHERE b.k = a.k), ', 40) || '1 FROM a');
+SELECT verdict('decorrelate', 'SELECT * FROM a WHERE v < (SELECT max(v) FROM b WHERE b.k = a.k) AND 6 / (SELECT count(*) FROM b WHERE b.v = a.k) > 1');
 
 CREATE ROLE regress_pushdown_proofs;
 GRANT USAGE ON SCHEMA proofs TO regress_pushdown_proofs;

@@ -38,7 +38,7 @@ build_debug_server() (
 	./configure --quiet --prefix="$DEBUG_HOME" --enable-cassert --enable-debug --with-icu \
 		--without-readline --without-zlib CFLAGS=-Og CPPFLAGS="$DEBUG_DEFINES"
 	make --silent -j "${JOBS:-$(nproc)}"
-	for part in . src/test/isolation contrib/{citext,postgres_fdw,pg_stat_statements}; do
+	for part in . src/test/isolation contrib/{auto_explain,citext,pg_stat_statements,postgres_fdw}; do
 		make --silent -C "$part" install
 	done
 	touch "$DEBUG_HOME/.complete"
