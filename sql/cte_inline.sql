@@ -34,6 +34,21 @@ SELECT about, fired(query) ~ 'cte_inline' AS fired, same_rows(query) FROM (VALUE
 	 $$WITH t AS (SELECT yr, shop, sum(amount) FROM sale GROUP BY yr, shop) SELECT t.* FROM t JOIN shop USING (shop) WHERE name = 'shop 1' UNION ALL SELECT * FROM t WHERE shop IN (SELECT shop FROM shop WHERE name = 'shop 2')$$)
 ) cases (about, query);
 
+-- The filter travels on inside, or comes from outside an IN.
+CREATE TABLE calendar AS SELECT yr, yr / 2 AS term, yr / 4 AS era FROM generate_series(1900, 2099) yr;
+CREATE TABLE basket AS SELECT i / 4 AS id, i % 3 AS item, i % 1000 AS buyer FROM generate_series(0, 7999) i;
+ANALYZE calendar, basket;
+\set terms 'WITH t AS (SELECT term, sum(amount) FROM sale JOIN calendar USING (yr) GROUP BY term) SELECT * FROM (SELECT t.* FROM t JOIN calendar USING (term) WHERE era = 500) a, (SELECT t.* FROM t JOIN calendar USING (term) WHERE era = 499) b'
+\set pairs 'WITH t AS (SELECT id FROM basket a JOIN basket b USING (id) WHERE a.item <> b.item) SELECT * FROM basket WHERE id IN (TABLE t) AND id IN (SELECT yr FROM calendar JOIN t ON id = yr)'
+SELECT about, fired(query) ~ 'cte_inline' AS fired, same_rows(query) FROM (VALUES
+	('through a small table', :'terms'),
+	('and joined by an expression', :'terms' || ' WHERE a.term = b.term + 2'),
+	('but not if that becomes a filter', :'terms' || ' WHERE a.term = b.term + 2 AND a.term = 1000'),
+	('nor for all the years with data', replace(:'terms', 'era = 499', 'era BETWEEN 495 AND 506')),
+	('few outer rows', :'pairs' || ' AND buyer = 700'),
+	('but not all of them', :'pairs')
+) cases (about, query);
+
 -- It would not pay.
 SELECT about, fired(query) ~ 'cte_inline' AS fired, same_rows(query) FROM (VALUES
 	('a reader with no filter',

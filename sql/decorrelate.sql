@@ -100,5 +100,32 @@ SELECT about, fired(query) ~ 'decorrelate' AS fired, same_rows(query) FROM (VALU
 ) cases (about, query);
 SELECT fired('DECLARE c CURSOR FOR TABLE buyer_totals') ~ 'decorrelate' AS fired_in_cursor;
 
+-- An IN under OR, NOT or in the select list is joined, so that partitions are pruned.
+RESET pg_pushdown.always_apply;
+CREATE TABLE tag (k int, name text, flag bool);
+INSERT INTO tag SELECT nullif(i, 3), CASE WHEN i < 6 THEN 'few' END, i = 2 FROM generate_series(1, 200) i;
+CREATE TABLE hit (k int, v int) PARTITION BY RANGE (k);
+CREATE TABLE hit_low PARTITION OF hit FOR VALUES FROM (0) TO (100);
+CREATE TABLE hit_high PARTITION OF hit FOR VALUES FROM (100) TO (400);
+CREATE TABLE hit_other PARTITION OF hit DEFAULT;
+INSERT INTO hit SELECT nullif(i % 300, 4), i FROM generate_series(1, 30000) i;
+ANALYZE tag, hit;
+SELECT about, fired(query) ~ 'decorrelate' AS fired, same_rows(query),
+	(SELECT max(skipped) FROM filters(query)) AS skipped FROM (VALUES
+	('under OR', $$SELECT * FROM tag WHERE name = 'few' AND (flag OR k IN (SELECT k FROM hit))$$),
+	('in the select list', $$SELECT k, k IN (SELECT k FROM hit) FROM tag WHERE name = 'few'$$),
+	('NOT IN, with a NULL', $$SELECT * FROM tag WHERE name = 'few' AND k NOT IN (SELECT k FROM hit)$$),
+	('NOT IN, without', $$SELECT * FROM tag WHERE name = 'few' AND k NOT IN (SELECT k FROM hit WHERE k > 1)$$),
+	('most keys are wanted', $$SELECT * FROM tag WHERE flag OR k IN (SELECT k FROM hit)$$)
+) cases (about, query);
+SET pg_pushdown.always_apply = on;
+SELECT about, fired(query) ~ 'decorrelate' AS fired, same_rows(query) FROM (VALUES
+	('NULL is in no empty set', $$SELECT * FROM tag WHERE k NOT IN (SELECT k FROM hit WHERE v < 0)$$),
+	('1: a LIMIT', $$SELECT * FROM tag WHERE flag OR k IN (SELECT k FROM hit ORDER BY v LIMIT 9)$$),
+	('2: no equality', $$SELECT * FROM tag WHERE flag OR k > ANY (SELECT k FROM hit WHERE v = 190)$$),
+	('4: it may fail', $$SELECT flag OR k IN (SELECT 1 / (k - 7) FROM hit) FROM tag WHERE k = 2$$),
+	('5: it is a guard', $$SELECT * FROM tag WHERE k NOT IN (SELECT k FROM hit WHERE k = 7) AND 10 / (k - 7) + 1 > 2$$)
+) cases (about, query);
+
 SET client_min_messages = warning;
 DROP SCHEMA decorrelate CASCADE;

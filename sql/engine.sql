@@ -48,5 +48,30 @@ SELECT fired(query), same_rows(query) FROM (VALUES
 	($$WITH c AS (SELECT FROM t a JOIN t b USING (k) WHERE a.k < 1 / 0) TABLE t$$)
 ) cases (query);
 
+-- No rule evaluates a constant that the planner skips.
+CREATE INDEX ON t (k);
+PREPARE in_case (int) AS
+	SELECT CASE WHEN $1 <> 0 THEN (SELECT count(*) FROM t a JOIN t b USING (k) WHERE a.k < 10 / $1) END;
+PREPARE in_and (int) AS
+	SELECT count(*) FROM t a JOIN t b USING (k) WHERE $1 <> 0 AND a.k::numeric < 10 / $1;
+PREPARE in_reader (text) AS
+	WITH c AS (SELECT k FROM t GROUP BY k)
+	SELECT count(*), CASE WHEN $1 <> '' THEN (SELECT count(*) FROM c WHERE k < $1::int) END FROM c WHERE k = 1;
+EXECUTE in_case (0);
+EXECUTE in_and (0);
+EXECUTE in_reader ('');
+SELECT query, fired(query) FROM (VALUES
+	('EXECUTE in_case (0)'), ('EXECUTE in_case (2)'), ('EXECUTE in_and (0)'), ('EXECUTE in_and (2)')
+) cases (query);
+
+-- A cursor that could be fetched backwards still can, unless it is declared NO SCROLL.
+\set query 'WITH c AS (SELECT k, count(*) FROM t GROUP BY k) SELECT k FROM c WHERE k = 1 UNION ALL SELECT k FROM c WHERE k = 2'
+BEGIN;
+DECLARE either_way CURSOR FOR :query;
+MOVE ALL either_way;
+FETCH BACKWARD ALL either_way;
+COMMIT;
+SELECT fired('DECLARE c NO SCROLL CURSOR FOR ' || :'query');
+
 SET client_min_messages = warning;
 DROP SCHEMA engine CASCADE;

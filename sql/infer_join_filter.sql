@@ -95,6 +95,14 @@ SELECT about, fired(query) ~ 'infer_join_filter' AS fired, same_rows(query) FROM
 	 $$SELECT * FROM a JOIN b USING (k) WHERE a.k < 4 AND b.v > random() - 1$$)
 ) cases (about, query);
 
+-- The join is expected to return as many rows as without the inferred filter.
+CREATE FUNCTION expected_rows(query text, enabled bool) RETURNS int LANGUAGE sql AS $$
+	SELECT set_config('pg_pushdown.enable_infer_join_filter', enabled::text, true);
+	SELECT (node -> 'Plan Rows')::int FROM plan_nodes(query, 'COSTS') node WHERE node ? 'Join Type';
+$$;
+SELECT fired(query), same_rows(query), expected_rows(query, false) AS without, expected_rows(query, true) AS with
+FROM (VALUES ('SELECT * FROM a JOIN b USING (k) WHERE a.k < 30')) cases (query);
+
 -- It can be switched off.
 SET pg_pushdown.enable_infer_join_filter = off;
 SELECT fired($$SELECT * FROM a JOIN b ON b.k = a.k WHERE a.k BETWEEN 3 AND 9$$) ~ 'infer_join_filter' AS fired;

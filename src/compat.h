@@ -86,9 +86,9 @@
 	do { \
 		if ((rte)->perminfoindex != 0) \
 		{ \
-			(query)->rteperminfos = \
-				list_make1(copyObject(getRTEPermissionInfo((owner)->rteperminfos, rte))); \
-			(rte)->perminfoindex = 1; \
+			(query)->rteperminfos = lappend((query)->rteperminfos, \
+											copyObject(getRTEPermissionInfo((owner)->rteperminfos, rte))); \
+			(rte)->perminfoindex = list_length((query)->rteperminfos); \
 		} \
 	} while (0)
 #else

@@ -6,6 +6,7 @@
 
 #include "activation.h"
 #include "analysis/claimed_tables.h"
+#include "executor/executor.h"
 #include "guc.h"
 #include "hooks.h"
 #include "optimizer/paths.h"
@@ -15,21 +16,50 @@
 #include "report/decisions.h"
 #include "report/fired_rules.h"
 #include "rules/engine.h"
+#include "rules/support/group_statistics.h"
+#include "rules/support/implied_filters.h"
 
 static planner_hook_type next_planner;
 static set_rel_pathlist_hook_type next_rel_hook;
 static set_join_pathlist_hook_type next_join_hook;
 static create_upper_paths_hook_type next_upper_hook;
+static get_relation_stats_hook_type next_stats_hook;
+
+/* Such a cursor can be fetched backwards only if its plan happens to allow it. */
+static bool
+scrolls_by_plan(int cursor_options)
+{
+	return (cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) == CURSOR_OPT_FAST_PLAN;
+}
+
+/* The plan of the query as it was written, if that can run backwards. */
+static PlannedStmt *
+backward_plan(Query *written, const char *query_string, int cursor_options, ParamListInfo params)
+{
+	PlannedStmt *plan;
+
+	current_statement = NULL;
+	plan = next_planner(written, query_string, cursor_options, params);
+	return ExecSupportsBackwardScan(plan->planTree) ? plan : NULL;
+}
 
 static PlannedStmt *
 plan_with_pushdown(Statement *statement, Query *parse, const char *query_string,
 				   int cursor_options, ParamListInfo params)
 {
+	Query	   *written = scrolls_by_plan(cursor_options) ? copyObject(parse) : NULL;
 	List	   *fired = apply_rules(parse, cursor_options, params);
 	PlannedStmt *plan;
 
 	begin_statement(statement, parse, cursor_options, fired != NIL);
 	plan = next_planner(parse, query_string, cursor_options, params);
+	if (written != NULL && (fired != NIL || statement->has_key_scans) && !ExecSupportsBackwardScan(plan->planTree))
+	{
+		PlannedStmt *stock = backward_plan(written, query_string, cursor_options, params);
+
+		if (stock != NULL)
+			return stock;
+	}
 	if (fired != NIL)
 		attach_fired_rules(plan, fired);
 	if (finish_statement(statement, plan))
@@ -92,8 +122,13 @@ pushdown_rel_paths(PlannerInfo *root, RelOptInfo *rel, Index rti, RangeTblEntry 
 {
 	if (next_rel_hook != NULL)
 		next_rel_hook(root, rel, rti, rte);
-	if (current_statement != NULL)
-		plan_rel(root, rel, rte);
+	if (current_statement == NULL)
+		return;
+	plan_rel(root, rel, rte);
+
+	/* Last, since run-time filters are judged by the rows that a scan returns. */
+	if (current_statement->was_rewritten)
+		discount_implied_filters(root, rel, rte);
 }
 
 static void
@@ -116,6 +151,15 @@ pushdown_upper_paths(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *inp
 		finish_level(root, output);
 }
 
+static bool
+pushdown_statistics(PlannerInfo *root, RangeTblEntry *rte, AttrNumber column, VariableStatData *data)
+{
+	if (next_stats_hook != NULL && next_stats_hook(root, rte, column, data))
+		return true;
+	return current_statement != NULL && current_statement->was_rewritten &&
+		supply_group_statistics(root, rte, data);
+}
+
 void
 install_hooks(void)
 {
@@ -127,4 +171,6 @@ install_hooks(void)
 	set_join_pathlist_hook = pushdown_join_paths;
 	next_upper_hook = create_upper_paths_hook;
 	create_upper_paths_hook = pushdown_upper_paths;
+	next_stats_hook = get_relation_stats_hook;
+	get_relation_stats_hook = pushdown_statistics;
 }

@@ -29,6 +29,17 @@ strip_relabeling(Node *expr)
 	return expr;
 }
 
+/* The levels of a query that is being planned. */
+List *
+planner_levels(PlannerInfo *root)
+{
+	List	   *levels = NIL;
+
+	for (; root != NULL; root = root->parent_root)
+		levels = lappend(levels, root->parse);
+	return levels;
+}
+
 static CommonTableExpr *
 referenced_cte(List *levels, RangeTblEntry *rte)
 {
@@ -100,6 +111,14 @@ find_column_origin(List *levels, Node *expr, ColumnOrigin *origin)
 			return false;
 		expr = ungrouped_expr(linitial_node(Query, levels), (Node *) output->expr);
 	}
+}
+
+/* The caller releases it, if there is one. */
+HeapTuple
+column_statistics(const ColumnOrigin *origin)
+{
+	return SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(origin->table), Int16GetDatum(origin->column),
+						   BoolGetDatum(get_rel_relkind(origin->table) == RELKIND_PARTITIONED_TABLE));
 }
 
 /* The same column in the first partition, which may have keys of its own. */

@@ -8,7 +8,8 @@
 #ifndef PUSHDOWN_COLUMN_ORIGIN_H
 #define PUSHDOWN_COLUMN_ORIGIN_H
 
-#include "nodes/parsenodes.h"
+#include "access/htup.h"
+#include "nodes/pathnodes.h"
 
 typedef struct ColumnOrigin
 {
@@ -20,9 +21,11 @@ typedef struct ColumnOrigin
 } ColumnOrigin;
 
 extern Node *strip_relabeling(Node *expr);
+extern List *planner_levels(PlannerInfo *root);
 extern List *derived_table_levels(List *levels, RangeTblEntry *rte);
 extern bool find_column_origin(List *levels, Node *expr, ColumnOrigin *origin);
 
+extern HeapTuple column_statistics(const ColumnOrigin *origin);
 extern bool column_is_in_index(const ColumnOrigin *origin);
 extern bool column_is_partition_key(const ColumnOrigin *origin);
 extern bool column_is_in_key_expression(const ColumnOrigin *origin);

@@ -24,6 +24,41 @@ conjuncts_of(Node *quals)
 	return conjuncts;
 }
 
+/* Those of the WHERE clause and of every ON clause. */
+List *
+conditions_in_jointree(Node *node)
+{
+	List	   *conditions = NIL;
+	ListCell   *lc;
+
+	check_stack_depth();
+	if (node == NULL || IsA(node, RangeTblRef))
+		return NIL;
+	if (IsA(node, JoinExpr))
+	{
+		JoinExpr   *join = (JoinExpr *) node;
+
+		conditions = list_concat(conditions_in_jointree(join->larg), conditions_in_jointree(join->rarg));
+		return list_concat(conditions, conjuncts_of(join->quals));
+	}
+	foreach(lc, castNode(FromExpr, node)->fromlist)
+		conditions = list_concat(conditions, conditions_in_jointree(lfirst(lc)));
+	return list_concat(conditions, conjuncts_of(((FromExpr *) node)->quals));
+}
+
+/* If the planner makes a semi or anti join of the condition, its subquery. */
+SubLink *
+semi_join_sublink(Node *condition)
+{
+	bool		negated = is_notclause(condition);
+	SubLink    *sublink = (SubLink *) (negated ? (Node *) get_notclausearg(condition) : condition);
+
+	if (!IsA(sublink, SubLink))
+		return NULL;
+	return sublink->subLinkType == EXISTS_SUBLINK || (sublink->subLinkType == ANY_SUBLINK && !negated) ?
+		sublink : NULL;
+}
+
 /* The range table indexes that an expression reads at its own level. */
 Bitmapset *
 inputs_of(Node *expr)
@@ -64,6 +99,27 @@ bool
 reads_enclosing_query(Query *query)
 {
 	return reads_level_or_above((Node *) query, 0);
+}
+
+bool
+has_lateral_input(Query *query)
+{
+	ListCell   *lc;
+
+	foreach(lc, query->rtable)
+	{
+		if (lfirst_node(RangeTblEntry, lc)->lateral)
+			return true;
+	}
+	return false;
+}
+
+bool
+has_subquery(Node *node, Query *subquery)
+{
+	if (node != NULL && IsA(node, SubLink) && ((SubLink *) node)->subselect == (Node *) subquery)
+		return true;
+	return expression_tree_walker(node, has_subquery, subquery);
 }
 
 bool

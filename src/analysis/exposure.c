@@ -8,13 +8,14 @@
  */
 #include "postgres.h"
 
+#include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
 #include "analysis/exposure.h"
 #include "analysis/expressions.h"
 #include "analysis/filter.h"
+#include "analysis/join_class.h"
 #include "analysis/sinking.h"
 #include "compat.h"
-#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -30,23 +31,6 @@ typedef struct Target
 	ColumnDepths *depths;		/* of those, by column number */
 	bool		flattens;		/* join conditions may get in too */
 } Target;
-
-static bool
-may_flatten(Query *query)
-{
-	ListCell   *lc;
-
-	if (query->setOperations == NULL)
-		return !query->hasAggs && !query->hasWindowFuncs && !query->groupClause && !query->distinctClause;
-	foreach(lc, query->rtable)
-	{
-		RangeTblEntry *arm = lfirst(lc);
-
-		if (arm->rtekind == RTE_SUBQUERY && may_flatten(arm->subquery))
-			return true;
-	}
-	return false;
-}
 
 /* The columns from the inlined query that a canonical expression reads. */
 static List *
@@ -80,6 +64,24 @@ is_unsafe_inside(Node *expr, const Target *target)
 	return filter_may_raise(expr, target->level->params) || may_break_full_join(target->body, expr);
 }
 
+/* As in cur.week = prev.week + 52, which may overflow but is tested outside. */
+static bool
+is_only_a_join(Node *condition, const Target *target)
+{
+	ListCell   *lc;
+
+	foreach(lc, is_equality_test(condition) ? test_operands(condition) : NIL)
+	{
+		Var		   *column = (Var *) strip_relabeling(lfirst(lc));
+		Node	   *other = foreach_current_index(lc) == 0 ? get_rightop(condition) : get_leftop(condition);
+
+		if (IsA(column, Var) && column->varlevelsup == 0 && inputs_of(other) != NULL &&
+			!bms_is_member(column->varno, inputs_of(other)) && !is_unsafe_inside((Node *) column, target))
+			return stays_join_condition(target->level, condition, column);
+	}
+	return false;
+}
+
 static bool
 condition_is_exposed(Node *condition, const Target *target)
 {
@@ -94,29 +96,15 @@ condition_is_exposed(Node *condition, const Target *target)
 	if (!target->flattens && !is_orclause(condition) && !is_equality_test(condition) &&
 		bms_membership(inputs_of(condition)) == BMS_MULTIPLE)
 		return false;
-	return is_unsafe_inside(condition, target);
+	return is_unsafe_inside(condition, target) && (target->flattens || !is_only_a_join(condition, target));
 }
 
 static bool
-conditions_are_exposed(Node *node, const Target *target)
+conditions_are_exposed(List *conditions, const Target *target)
 {
 	ListCell   *lc;
 
-	check_stack_depth();
-	if (node == NULL || IsA(node, RangeTblRef))
-		return false;
-	if (IsA(node, JoinExpr))
-		return conditions_are_exposed(((JoinExpr *) node)->larg, target) ||
-			conditions_are_exposed(((JoinExpr *) node)->rarg, target) ||
-			conditions_are_exposed(((JoinExpr *) node)->quals, target);
-	if (IsA(node, FromExpr))
-	{
-		foreach(lc, ((FromExpr *) node)->fromlist)
-			if (conditions_are_exposed(lfirst(lc), target))
-				return true;
-		node = ((FromExpr *) node)->quals;
-	}
-	foreach(lc, conjuncts_of(node))
+	foreach(lc, conditions)
 		if (condition_is_exposed(lfirst(lc), target))
 			return true;
 	return false;
@@ -212,8 +200,8 @@ inlining_exposes_errors(Level *level, Index rtindex, Query *body)
 		Query	   *query = target.level->query;
 
 		if (query->commandType == CMD_MERGE || is_read_laterally(&target) ||
-			conditions_are_exposed((Node *) query->jointree, &target) ||
-			conditions_are_exposed(ungrouped_expr(query, query->havingQual), &target))
+			conditions_are_exposed(conditions_in_jointree((Node *) query->jointree), &target) ||
+			conditions_are_exposed(conjuncts_of(ungrouped_expr(query, query->havingQual)), &target))
 			return true;
 		if (query->limitCount != NULL || query->limitOffset != NULL || target.level->parent == NULL)
 			return false;

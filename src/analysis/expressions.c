@@ -185,7 +185,7 @@ operator_is_total(Oid opno, Oid collation, List *args, ParamListInfo params)
 }
 
 /* Does the value depend on more than constants and the given parameters? */
-static bool
+bool
 is_unknown_to_planner(Node *node, ParamListInfo params)
 {
 	Datum		value;
@@ -265,6 +265,13 @@ may_raise(Node *node, Assumptions *given)
 
 	/* What the planner folds to a constant cannot fail later. */
 	return is_unknown_to_planner(node, given->params) || contain_mutable_functions(node);
+}
+
+/* Could any call in it fail, even one that the planner folds? */
+bool
+call_may_raise(Node *node, ParamListInfo params)
+{
+	return node != NULL && (!node_is_total(node, params) || expression_tree_walker(node, call_may_raise, params));
 }
 
 /* False only if no values of its columns and parameters make it fail. */

@@ -8,6 +8,8 @@
 #include "nodes/params.h"
 #include "nodes/parsenodes.h"
 
+extern bool is_unknown_to_planner(Node *node, ParamListInfo params);
+extern bool call_may_raise(Node *node, ParamListInfo params);
 extern bool expr_may_raise(Node *expr);
 extern bool filter_may_raise(Node *filter, ParamListInfo params);
 extern bool result_may_raise(Node *expr);

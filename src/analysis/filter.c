@@ -8,6 +8,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/column_origin.h"
 #include "analysis/filter.h"
 #include "compat.h"
 #include "miscadmin.h"
@@ -199,6 +200,19 @@ test_operands(Node *test)
 	else if (IsA(test, FuncExpr))
 		operands = ((FuncExpr *) test)->args;
 	return list_length(operands) == 2 ? operands : NIL;
+}
+
+/* If an equality joins a bare column of the FROM item to another, that other. */
+Node *
+other_side_of_join(Node *equality, Index rtindex)
+{
+	Node	   *left = strip_relabeling(get_leftop(equality));
+	Node	   *right = strip_relabeling(get_rightop(equality));
+
+	if (!IsA(left, Var) || !IsA(right, Var) || expr_inputs(equality).outer ||
+		reads_only_relation(left, rtindex) == reads_only_relation(right, rtindex))
+		return NULL;
+	return reads_only_relation(left, rtindex) ? right : left;
 }
 
 /* Would the planner put the two sides in one equivalence class? */

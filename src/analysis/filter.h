@@ -25,6 +25,7 @@ extern Node *without_varnos(Node *expr);
 extern Node *map_tests(Node *filter, TestMapper map, void *arg);
 extern Node *part_on_relation(Node *filter, Index rtindex);
 extern List *test_operands(Node *test);
+extern Node *other_side_of_join(Node *equality, Index rtindex);
 extern bool is_equality_test(Node *test);
 
 #endif							/* PUSHDOWN_FILTER_H */

@@ -33,13 +33,13 @@
 /* How many levels down to look for filters; each level looks anew. */
 #define MAX_LOOKDOWN 3
 
-typedef struct KnownFilters
+typedef struct LevelFilters
 {
 	List	   *regions;
 	List	   *inherited;		/* what the planner pushes in from above */
 	bool		volatility_checked;
 	bool		is_volatile;
-} KnownFilters;
+} LevelFilters;
 
 typedef struct Analysis
 {
@@ -62,15 +62,15 @@ static const Hazard is_volatile = {
 
 static List *analyze_query(Query *query, List *given, int lookdown);
 
-static Filter *
+static KnownFilter *
 make_filter(Node *expr, FilterStatus status, Node *written)
 {
 	ExprInputs	inputs = expr_inputs(expr);
-	Filter	   *filter;
+	KnownFilter *filter;
 
 	if (inputs.immovable || (inputs.relations == NULL) == !inputs.outer)
 		return NULL;
-	filter = palloc0(sizeof(Filter));
+	filter = palloc0(sizeof(KnownFilter));
 	filter->expr = expr;
 	filter->relations = inputs.relations;
 	filter->status = status;
@@ -80,20 +80,20 @@ make_filter(Node *expr, FilterStatus status, Node *written)
 
 /* Appends each conjunct that is new, and that reads one level's columns. */
 static List *
-add_filter(List *filters, Node *expr, const Filter *like)
+add_filter(List *filters, Node *expr, const KnownFilter *like)
 {
 	ListCell   *lc;
 
 	foreach(lc, conjuncts_of(expr))
 	{
-		Filter	   *filter = make_filter(lfirst(lc), like->status, like->written);
+		KnownFilter *filter = make_filter(lfirst(lc), like->status, like->written);
 		ListCell   *known;
 
 		if (filter == NULL)
 			continue;
 		foreach(known, filters)
-			if (((Filter *) lfirst(known))->unless_null <= like->unless_null &&
-				equal(((Filter *) lfirst(known))->expr, filter->expr))
+			if (((KnownFilter *) lfirst(known))->unless_null <= like->unless_null &&
+				equal(((KnownFilter *) lfirst(known))->expr, filter->expr))
 				break;
 		if (known != NULL)
 			continue;
@@ -114,18 +114,6 @@ reads_a_column(Node *expr)
 	return inputs.relations != NULL || inputs.outer;
 }
 
-static SubLink *
-sublink_of(Node *condition)
-{
-	bool		negated = is_notclause(condition);
-	SubLink    *sublink = (SubLink *) (negated ? (Node *) get_notclausearg(condition) : condition);
-
-	if (!IsA(sublink, SubLink))
-		return NULL;
-	return sublink->subLinkType == EXISTS_SUBLINK || (sublink->subLinkType == ANY_SUBLINK && !negated) ?
-		sublink : NULL;
-}
-
 static void
 add_conditions(Analysis *analysis, Region *region, Node *quals)
 {
@@ -134,9 +122,9 @@ add_conditions(Analysis *analysis, Region *region, Node *quals)
 	foreach(lc, conjuncts_of(quals))
 	{
 		Node	   *condition = lfirst(lc);
-		Filter	   *filter;
+		KnownFilter *filter;
 
-		if (sublink_of(condition) != NULL)
+		if (semi_join_sublink(condition) != NULL)
 			region->sublinks = lappend(region->sublinks, condition);
 		if (expr_inputs(condition).immovable)
 			continue;
@@ -163,7 +151,7 @@ join_is_inner(Region *region, JoinExpr *join)
 	nullable = relids_in_jointree(join->jointype == JOIN_LEFT ? join->rarg : join->larg);
 	foreach(lc, region->filters)
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 
 		if (!filter->unless_null && bms_overlap(filter->relations, nullable) &&
 			bms_overlap(find_nonnullable_rels(filter->expr), nullable))
@@ -259,7 +247,7 @@ output_guarantees(Analysis *analysis, Query *subquery, Index rtindex)
 	}
 	foreach(lc, passed)
 	{
-		Node	   *guarantee = map_tests(((Filter *) lfirst(lc))->expr, test_on_outputs, &outputs);
+		Node	   *guarantee = map_tests(((KnownFilter *) lfirst(lc))->expr, test_on_outputs, &outputs);
 
 		if (guarantee != NULL)
 			guarantees = lappend(guarantees, guarantee);
@@ -347,7 +335,7 @@ add_sublink_guarantees(Analysis *analysis, Region *region, SubLink *sublink)
 	{
 		foreach(lc, filters_passed_in(analysis, subquery))
 		{
-			Filter	   *filter = lfirst(lc);
+			KnownFilter *filter = lfirst(lc);
 
 			if (filter->relations != NULL || filter->subject == NULL)
 				continue;
@@ -357,7 +345,7 @@ add_sublink_guarantees(Analysis *analysis, Region *region, SubLink *sublink)
 	}
 	foreach(lc, found)
 	{
-		Filter		like = {.status = status_when_carried(lfirst(lc), status_inside(subquery))};
+		KnownFilter like = {.status = status_when_carried(lfirst(lc), status_inside(subquery))};
 
 		region->filters = add_filter(region->filters, canonical_expr(analysis->query, lfirst(lc)), &like);
 	}
@@ -381,7 +369,7 @@ add_guarantees(Analysis *analysis, Region *region)
 			continue;
 		foreach(lc, output_guarantees(analysis, rte->subquery, member))
 			region->filters = add_filter(region->filters, lfirst(lc),
-										 &(Filter) {.status = status_inside(rte->subquery)});
+										 &(KnownFilter) {.status = status_inside(rte->subquery)});
 	}
 	foreach(lc, region->sublinks)
 		if (IsA(lfirst(lc), SubLink))
@@ -391,7 +379,7 @@ add_guarantees(Analysis *analysis, Region *region)
 /* ---- What follows ---- */
 
 static void
-carry_filter(Region *region, Filter *filter, OpExpr *join, Node *from, Node *to)
+carry_filter(Region *region, KnownFilter *filter, OpExpr *join, Node *from, Node *to)
 {
 	Equality	equality = {join->opno, join->inputcollid};
 	Node	   *carried;
@@ -404,7 +392,7 @@ carry_filter(Region *region, Filter *filter, OpExpr *join, Node *from, Node *to)
 	carried = filter_across_equality(filter->expr, from, to, &equality);
 	if (carried != NULL)
 	{
-		Filter		like = {.subject = strip_relabeling(to)};
+		KnownFilter like = {.subject = strip_relabeling(to)};
 
 		like.status = status_when_carried(filter->expr, filter->status);
 		region->filters = add_filter(region->filters, carried, &like);
@@ -417,7 +405,7 @@ add_inferences(Region *region)
 	/* The list grows meanwhile, so filters travel along chains of joins. */
 	for (int i = 0; i < list_length(region->filters) && list_length(region->filters) < MAX_FILTERS; i++)
 	{
-		Filter	   *filter = list_nth(region->filters, i);
+		KnownFilter *filter = list_nth(region->filters, i);
 		ListCell   *lc;
 
 		if (list_member_ptr(region->equalities, filter->expr))
@@ -453,8 +441,8 @@ filters_on_preserved_side(Analysis *analysis, Region *region, JoinExpr *join)
 			continue;
 		foreach(cell, source->filters)
 		{
-			Filter	   *filter = lfirst(cell);
-			Filter		like = {.status = filter->status, .unless_null = source != region};
+			KnownFilter *filter = lfirst(cell);
+			KnownFilter like = {.status = filter->status, .unless_null = source != region};
 
 			if (!filter->unless_null && bms_overlap(filter->relations, read) &&
 				bms_is_subset(filter->relations, source == region ? preserved : source->members))
@@ -517,7 +505,7 @@ level_is_behind_barrier(const Level *level)
 }
 
 /* The parent's region in which this level is a condition, if it is one. */
-static Region *
+Region *
 region_of_sublink(Level *level)
 {
 	ListCell   *lc;
@@ -530,7 +518,7 @@ region_of_sublink(Level *level)
 		ListCell   *condition;
 
 		foreach(condition, region->sublinks)
-			if (sublink_of(lfirst(condition)) == level->sublink)
+			if (semi_join_sublink(lfirst(condition)) == level->sublink)
 				return region;
 	}
 	return NULL;
@@ -546,11 +534,11 @@ filters_on_outer_row(Level *level)
 
 	foreach(lc, region ? region->filters : NIL)
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 		Node	   *expr = copyObject(filter->expr);
 
 		IncrementVarSublevelsUp(expr, 1, 0);
-		filters = add_filter(filters, expr, &(Filter) {.status = filter->status, .unless_null = filter->unless_null});
+		filters = add_filter(filters, expr, &(KnownFilter) {.status = filter->status, .unless_null = filter->unless_null});
 	}
 	return filters;
 }
@@ -564,7 +552,7 @@ inherited_filters(Level *level)
 
 	foreach(lc, filters_on_output(level))
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 		const Hazard *hazard;
 
 		if (filter->status != FILTER_APPLIED ||
@@ -575,17 +563,17 @@ inherited_filters(Level *level)
 			filters = lappend(filters, filter);
 		else
 			filters = add_filter(filters, canonical_expr(query, filter_on_inputs(query, filter->expr)),
-								 &(Filter) {.status = FILTER_APPLIED, .written = filter->written});
+								 &(KnownFilter) {.status = FILTER_APPLIED, .written = filter->written});
 	}
 	return filters;
 }
 
-static KnownFilters *
+static LevelFilters *
 known_filters(Level *level)
 {
 	if (level->known == NULL)
 	{
-		KnownFilters *known = palloc0(sizeof(KnownFilters));
+		LevelFilters *known = palloc0(sizeof(LevelFilters));
 
 		known->inherited = inherited_filters(level);
 		known->regions = analyze_query(level->query, list_concat(filters_on_outer_row(level), known->inherited), 0);
@@ -622,7 +610,7 @@ region_of_relation(Level *level, Index rtindex)
 const Hazard *
 level_filtering_hazard(Level *level)
 {
-	KnownFilters *known = known_filters(level);
+	LevelFilters *known = known_filters(level);
 
 	if (!known->volatility_checked)
 	{
@@ -647,14 +635,14 @@ filters_on_relation(Level *level, Index rtindex)
 
 	foreach(lc, region ? region->filters : NIL)
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 
 		if ((filter->status == FILTER_APPLIED || filter->status == FILTER_INFERRED) &&
 			bms_is_member((int) rtindex, filter->relations))
 		{
 			Node	   *part = part_on_relation(filter->expr, rtindex);
 
-			filters = add_filter(filters, part, &(Filter) {.status = filter->status,
+			filters = add_filter(filters, part, &(KnownFilter) {.status = filter->status,
 								 .written = part == filter->expr ? filter->written : NULL});
 		}
 	}
@@ -673,17 +661,17 @@ filters_on_output(Level *level)
 		return level->parent->query->setOperations != NULL ?
 			known_filters(level->parent)->inherited : filters_on_relation(level->parent, level->rtindex);
 
-	region = level->sublink && level->sublink->subLinkType == ANY_SUBLINK ? region_of_sublink(level) : NULL;
+	region = is_subquery_of_in(level) ? region_of_sublink(level) : NULL;
 	foreach(lc, region ? region->filters : NIL)
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 		ListCell   *carried;
 
 		if (filter->unless_null)
 			continue;
 		foreach(carried, filter_across_in(level->parent->query, level->sublink, filter->expr, true))
 			filters = add_filter(filters, lfirst(carried),
-								 &(Filter) {.status = status_when_carried(filter->expr, filter->status)});
+								 &(KnownFilter) {.status = status_when_carried(filter->expr, filter->status)});
 	}
 	return filters;
 }

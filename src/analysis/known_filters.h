@@ -16,7 +16,7 @@ typedef enum FilterStatus
 	FILTER_INFERRED,			/* it follows, but the planner will not see it */
 } FilterStatus;
 
-typedef struct Filter
+typedef struct KnownFilter
 {
 	Node	   *expr;			/* canonical; see canonical_expr() */
 	Bitmapset  *relations;		/* that it reads, in its own level */
@@ -24,7 +24,7 @@ typedef struct Filter
 	Node	   *written;		/* the condition that it merely renames, if any */
 	Node	   *subject;		/* if carried over an equality, the side it is on */
 	bool		unless_null;	/* it says nothing of NULL-extended rows */
-} Filter;
+} KnownFilter;
 
 /*
  * FROM items that are inner-joined, with the preserved sides of their outer
@@ -45,6 +45,7 @@ typedef struct Region
 extern List *level_regions(Level *level);
 extern List *filters_pushed_in(Level *level);
 extern Region *region_of_relation(Level *level, Index rtindex);
+extern Region *region_of_sublink(Level *level);
 extern const Hazard *level_filtering_hazard(Level *level);
 extern List *filters_on_relation(Level *level, Index rtindex);
 extern List *filters_on_output(Level *level);

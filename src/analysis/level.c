@@ -71,6 +71,12 @@ level_queries(const Level *level)
 	return queries;
 }
 
+bool
+is_subquery_of_in(const Level *level)
+{
+	return level->sublink != NULL && level->sublink->subLinkType == ANY_SUBLINK;
+}
+
 /* What the user would call it.  An arm goes by the name of the whole. */
 const char *
 level_name(const Level *level)

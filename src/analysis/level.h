@@ -20,11 +20,12 @@ typedef struct Level
 	CommonTableExpr *cte;
 
 	/* Found on demand by known_filters.c; reset it when the query changes. */
-	struct KnownFilters *known;
+	struct LevelFilters *known;
 } Level;
 
 extern List *sublevels(Level *level);
 extern List *level_queries(const Level *level);
+extern bool is_subquery_of_in(const Level *level);
 extern const char *level_name(const Level *level);
 
 #endif							/* PUSHDOWN_LEVEL_H */

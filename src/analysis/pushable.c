@@ -287,6 +287,12 @@ has_set_operation(Node *node, SetOperation wanted)
 	return has_set_operation(op->larg, wanted) || has_set_operation(op->rarg, wanted);
 }
 
+bool
+is_union_all(Query *query)
+{
+	return query->setOperations != NULL && !has_set_operation(query->setOperations, SETOP_NONE);
+}
+
 static bool
 planner_pushes_into_arm(Query *arm, Node *filter)
 {
@@ -318,8 +324,7 @@ planner_pushes_filter(Query *subquery, Node *filter)
 	if (has_set_operation((Node *) top, SETOP_EXCEPT))
 		return false;
 
-	flattens = !has_set_operation((Node *) top, SETOP_NONE) &&
-		subquery->sortClause == NIL && subquery->cteList == NIL;
+	flattens = is_union_all(subquery) && subquery->sortClause == NIL && subquery->cteList == NIL;
 	foreach(lc, subquery->rtable)
 	{
 		RangeTblEntry *arm = lfirst(lc);

@@ -14,6 +14,7 @@
 #include "access/relation.h"
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
+#include "analysis/expressions.h"
 #include "analysis/row_estimate.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
@@ -37,6 +38,9 @@
 
 /* For a LIMIT that is a parameter: a page of results. */
 #define UNKNOWN_LIMIT	20.0
+
+/* Between a column's order and its table's, for it to count as clustered. */
+#define MIN_CORRELATION 0.95
 
 /* Chained CTEs would take exponential time to follow to the end. */
 #define MAX_DEPTH		5
@@ -72,18 +76,26 @@ fold_constants(Node *expr, ParamListInfo params)
 	return eval_const_expressions(make_root(makeNode(Query), params), expr);
 }
 
-static bool
-has_subquery(Node *node, Query *subquery)
+/* The same for an estimate, which also evaluates stable functions. */
+Node *
+estimate_constants(Node *expr, ParamListInfo params)
 {
-	if (node != NULL && IsA(node, SubLink) && ((SubLink *) node)->subselect == (Node *) subquery)
-		return true;
-	return expression_tree_walker(node, has_subquery, subquery);
+	return estimate_expression_value(make_root(makeNode(Query), params), expr);
 }
 
-/*
- * False if folding drops the level, as in CASE WHEN $1 <> 0 THEN (SELECT ...
- * 10 / $1) END.  Its own constants must then not be folded, as that may fail.
- */
+/* Does the filter read no column, and fold to false or NULL? */
+bool
+is_never_true(Node *filter, ParamListInfo params)
+{
+	Const	   *value;
+
+	if (inputs_of(filter) != NULL || filter_may_raise(filter, params))
+		return false;
+	value = (Const *) fold_constants(filter, params);
+	return IsA(value, Const) && (value->constisnull || !DatumGetBool(value->constvalue));
+}
+
+/* False if folding drops the level, as in CASE WHEN false THEN (SELECT ...) END. */
 bool
 level_is_planned(List *levels, ParamListInfo params)
 {
@@ -131,14 +143,9 @@ double
 distinct_values(List *levels, Node *expr)
 {
 	ColumnOrigin origin;
-	HeapTuple	statistics;
+	HeapTuple	statistics = find_column_origin(levels, expr, &origin) ? column_statistics(&origin) : NULL;
 	double		distinct;
 
-	if (!find_column_origin(levels, expr, &origin))
-		return DEFAULT_NUM_DISTINCT;
-	statistics = SearchSysCache3(STATRELATTINH, ObjectIdGetDatum(origin.table),
-								 Int16GetDatum(origin.column),
-								 BoolGetDatum(get_rel_relkind(origin.table) == RELKIND_PARTITIONED_TABLE));
 	if (!HeapTupleIsValid(statistics))
 		return DEFAULT_NUM_DISTINCT;
 	distinct = ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct;
@@ -146,6 +153,24 @@ distinct_values(List *levels, Node *expr)
 	if (distinct == 0)
 		return DEFAULT_NUM_DISTINCT;
 	return clamp_row_est(distinct > 0 ? distinct : -distinct * table_rows(origin.table));
+}
+
+/* Is its table stored in the column's order, as a calendar is by week and by year? */
+bool
+column_is_clustered(List *levels, Node *expr)
+{
+	ColumnOrigin origin;
+	HeapTuple	statistics = find_column_origin(levels, expr, &origin) ? column_statistics(&origin) : NULL;
+	AttStatsSlot slot;
+	bool		clustered;
+
+	if (!HeapTupleIsValid(statistics))
+		return false;
+	clustered = get_attstatsslot(&slot, statistics, STATISTIC_KIND_CORRELATION, InvalidOid, ATTSTATSSLOT_NUMBERS) &&
+		fabsf(slot.numbers[0]) >= MIN_CORRELATION;
+	free_attstatsslot(&slot);
+	ReleaseSysCache(statistics);
+	return clustered;
 }
 
 static bool
@@ -262,7 +287,17 @@ add_input(Estimator *estimator, Index rtindex, bool counts)
 	estimator->total.inputs[rtindex] = counts ? input.returned : 0;
 }
 
-/* Correlated subqueries run last, and so are left out: they see all these rows. */
+static bool
+tests_each_row_by_subquery(Node *node, void *arg)
+{
+	SubLink    *sublink = (SubLink *) node;
+
+	if (node != NULL && IsA(node, SubLink))
+		return sublink->subLinkType == ANY_SUBLINK || contain_vars_of_level(sublink->subselect, 1);
+	return expression_tree_walker(node, tests_each_row_by_subquery, arg);
+}
+
+/* IN and correlated subqueries are left out: the rules ask how many rows they see. */
 static void
 add_conditions(Estimator *estimator, Node *quals)
 {
@@ -270,7 +305,7 @@ add_conditions(Estimator *estimator, Node *quals)
 
 	foreach(lc, conjuncts_of(fold_constants(quals, estimator->params)))
 	{
-		if (!has_correlated_sublink(lfirst(lc), NULL))
+		if (!tests_each_row_by_subquery(lfirst(lc), NULL))
 			estimator->conditions = lappend(estimator->conditions, lfirst(lc));
 	}
 }
@@ -395,7 +430,5 @@ estimate_level(List *levels, ParamListInfo params, int depth)
 RowEstimate
 estimate_rows(List *levels, ParamListInfo params)
 {
-	if (!level_is_planned(levels, params))
-		return (RowEstimate) {1, palloc0((list_length(linitial_node(Query, levels)->rtable) + 1) * sizeof(double)), 1, 1};
 	return estimate_level(levels, params, 0);
 }

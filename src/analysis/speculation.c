@@ -10,6 +10,7 @@
 
 #include "access/relation.h"
 #include "analysis/column_origin.h"
+#include "analysis/conjuncts.h"
 #include "analysis/expressions.h"
 #include "analysis/speculation.h"
 #include "catalog/pg_type.h"
@@ -98,23 +99,6 @@ aggregates_may_raise(Node *node, void *context)
 }
 
 static bool
-jointree_may_raise(Node *node, ParamListInfo params)
-{
-	Node	   *quals = NULL;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, JoinExpr))
-		quals = ((JoinExpr *) node)->quals;
-	else if (IsA(node, FromExpr))
-		quals = ((FromExpr *) node)->quals;
-	else if (!IsA(node, List))
-		return false;
-	return (quals != NULL && filter_may_raise(quals, params)) ||
-		expression_tree_walker(node, jointree_may_raise, params);
-}
-
-static bool
 level_may_raise(Query *query, ParamListInfo params)
 {
 	ListCell   *lc;
@@ -124,10 +108,14 @@ level_may_raise(Query *query, ParamListInfo params)
 		if (value_may_raise(ungrouped_expr(query, (Node *) lfirst_node(TargetEntry, lc)->expr)))
 			return true;
 	}
+	foreach(lc, conditions_in_jointree((Node *) query->jointree))
+	{
+		if (filter_may_raise(lfirst(lc), params))
+			return true;
+	}
 	return query->hasWindowFuncs || query->limitCount != NULL || query->limitOffset != NULL ||
 		result_may_raise(query->havingQual) ||
-		aggregates_may_raise((Node *) list_make2(query->targetList, query->havingQual), NULL) ||
-		jointree_may_raise((Node *) query->jointree, params);
+		aggregates_may_raise((Node *) list_make2(query->targetList, query->havingQual), NULL);
 }
 
 static const Hazard *

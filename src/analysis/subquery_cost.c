@@ -25,6 +25,9 @@
 #define COST_TO_PLAN		5000.0
 #define MARGIN				2.0
 
+/* A run-time filter must keep less than this of an IN's subquery. */
+#define MAX_SHARE_FOR_IN	0.2
+
 /* The share of rows assumed to reach a branch of a CASE. */
 #define CONDITIONAL_SHARE	0.1
 
@@ -143,6 +146,33 @@ keys_asked_for(List *levels, Node *key, const RowEstimate *outer)
 	return distinct_values(levels, key);
 }
 
+/* The share of the subquery's rows that a run-time filter on the key will keep. */
+static double
+share_for_key(const SubqueryUse *use, List *inner_levels, const CorrelationKey *key, const RowEstimate *outer)
+{
+	ColumnOrigin source;
+	ColumnOrigin target;
+
+	if (!use->keys_filter || !find_column_origin(use->levels, key->outer, &source) || source.levels != use->levels ||
+		outer->inputs[source.var->varno] == 0 ||
+		!find_column_origin(inner_levels, key->inner, &target) || target.levels != inner_levels)
+		return 1;
+	return Min(outer->inputs[source.var->varno] / distinct_values(inner_levels, key->inner), 1);
+}
+
+/* PostgreSQL reads the subquery of an IN just once, so only a filter can beat it. */
+static SubqueryMethod
+cheapest_for_in(const SubqueryUse *use, List *inner_levels, const CorrelationKey *key, const RowEstimate *outer)
+{
+	double		share = share_for_key(use, inner_levels, key, outer);
+	double		rows;
+
+	if (use->conditional || share > MAX_SHARE_FOR_IN)
+		return SUBQUERY_PER_ROW;
+	rows = estimate_rows(inner_levels, use->params).joined;
+	return rows * (1 - share) > MARGIN * (COST_TO_PLAN + outer->joined) ? SUBQUERY_GROUPED : SUBQUERY_PER_ROW;
+}
+
 /* The planner reads a lone min() or max() off one end of an index. */
 static bool
 reads_end_of_index(List *levels)
@@ -165,6 +195,7 @@ cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation)
 	double		groups = 1;
 	double		outer_keys = 1;
 	double		scanned = INFINITY;
+	double		share = 1;
 	bool		searchable = false;
 	RowEstimate inner;
 	double		per_call;
@@ -173,8 +204,10 @@ cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation)
 	ListCell   *lc;
 
 	/* A query that itself runs for each outer row has few rows each time. */
-	if (calls < MARGIN * MARGIN || reads_enclosing_query(linitial(use->levels)))
+	if ((calls < MARGIN * MARGIN && !use->is_in) || reads_enclosing_query(linitial(use->levels)))
 		return SUBQUERY_PER_ROW;
+	if (use->is_in)
+		return cheapest_for_in(use, inner_levels, linitial(correlation->keys), &outer);
 
 	foreach(lc, correlation->keys)
 	{
@@ -184,6 +217,7 @@ cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation)
 		scanned = Min(scanned, rows_per_scan(inner_levels, key->inner, use->params));
 		groups *= distinct_values(inner_levels, key->inner);
 		outer_keys *= keys_asked_for(use->levels, key->outer, &outer);
+		share = Min(share, share_for_key(use, inner_levels, key, &outer));
 	}
 
 	/* For EXISTS, the planner itself chooses between an index and a hash table. */
@@ -202,7 +236,7 @@ cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation)
 
 	/* Without an index, a call reads all that the grouped query does. */
 	grouped = (searchable ? inner.stored : Min(inner.stored, MARGIN * scanned)) +
-		COST_TO_GROUP_ROW * inner.joined + COST_TO_KEEP_GROUP * groups;
+		share * (COST_TO_GROUP_ROW * inner.joined + COST_TO_KEEP_GROUP * groups);
 
 	/* A view's column may go unused, and a lateral join would still be run. */
 	per_key = INFINITY;

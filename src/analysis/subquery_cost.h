@@ -19,7 +19,9 @@ typedef struct SubqueryUse
 {
 	List	   *levels;			/* the query that has it, and its ancestors */
 	ParamListInfo params;
+	bool		keys_filter;	/* run-time filters are switched on */
 	bool		is_exists;
+	bool		is_in;			/* an EXISTS that was written as an IN */
 	bool		in_where;
 	bool		conditional;	/* a CASE or COALESCE may skip it */
 } SubqueryUse;

@@ -12,8 +12,8 @@
 
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
-#include "analysis/expressions.h"
 #include "analysis/filter.h"
+#include "analysis/known_filters.h"
 #include "analysis/pushable.h"
 #include "analysis/row_estimate.h"
 #include "analysis/work_estimate.h"
@@ -21,6 +21,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 
 /* The share of a level's work that goes into scanning its tables. */
 #define SCAN_SHARE 0.3
@@ -52,7 +53,7 @@ static double level_work(List *levels, List *filters, Demand demand);
 static bool
 is_table(RangeTblEntry *rte)
 {
-	return rte->rtekind == RTE_RELATION && rte->relkind != RELKIND_VIEW;
+	return rte->rtekind == RTE_RELATION && rte->inFromCl && rte->relkind != RELKIND_VIEW;
 }
 
 static bool
@@ -69,6 +70,14 @@ has_access_path(List *levels, Node *filter)
 			return false;
 	}
 	return true;
+}
+
+static List *
+equalities_of(Query *query)
+{
+	List	   *regions = level_regions(&(Level) {.query = query});
+
+	return regions != NIL ? ((Region *) linitial(regions))->equalities : NIL;
 }
 
 static void
@@ -99,6 +108,50 @@ filter_table(Tables *tables, List *levels, Index rtindex, double rows, List *fil
 	else
 		return;
 	tables->kept *= kept;
+}
+
+/* This test can go wherever a run-time filter can. */
+static List *
+stand_in_for_keys(Var *column)
+{
+	NullTest   *test = makeNode(NullTest);
+
+	test->arg = (Expr *) column;
+	test->nulltesttype = IS_NOT_NULL;
+	return list_make1(test);
+}
+
+/*
+ * Keys that land on a small table pick some of its rows, whose own keys travel
+ * on along its joins.  Moves the filters there, and adjusts the demand.
+ */
+static List *
+follow_join(List *levels, List *filters, Demand *demand)
+{
+	Query	   *query = linitial(levels);
+	Var		   *column = linitial(pull_var_clause((Node *) filters, 0));
+	Var		   *target = column;
+	double		rows;
+	double		largest;
+	ListCell   *lc;
+
+	if (query->setOperations != NULL || !is_table(rt_fetch(column->varno, query->rtable)))
+		return filters;
+	largest = rows = table_rows(rt_fetch(column->varno, query->rtable)->relid);
+	foreach(lc, equalities_of(query))
+	{
+		Node	   *other = other_side_of_join(lfirst(lc), column->varno);
+		ColumnOrigin origin;
+
+		if (other != NULL && find_column_origin(levels, other, &origin) && table_rows(origin.table) > largest)
+		{
+			largest = table_rows(origin.table);
+			target = (Var *) other;
+		}
+	}
+	if (target != column)
+		demand->keys *= rows / distinct_values(levels, (Node *) column);
+	return stand_in_for_keys(target);
 }
 
 static List *
@@ -139,15 +192,8 @@ some_filter_is_false(List *filters, ParamListInfo params)
 	ListCell   *lc;
 
 	foreach(lc, filters)
-	{
-		Const	   *value = lfirst(lc);
-
-		if (inputs_of(lfirst(lc)) != NULL || filter_may_raise(lfirst(lc), params))
-			continue;
-		value = (Const *) fold_constants((Node *) value, params);
-		if (IsA(value, Const) && (value->constisnull || !DatumGetBool(value->constvalue)))
+		if (is_never_true(lfirst(lc), params))
 			return true;
-	}
 	return false;
 }
 
@@ -163,6 +209,13 @@ level_work(List *levels, List *filters, Demand demand)
 	filters = filters_below(query, filters);
 	if (some_filter_is_false(filters, demand.params))
 		return 0;
+	if (demand.keys != 0 && inputs_of((Node *) filters) != NULL)
+		filters = follow_join(levels, filters, &demand);
+
+	/* No filter reaches into these. */
+	foreach(lc, query->hasSubLinks ? sublevels(&(Level) {.query = query}) : NIL)
+		if (((Level *) lfirst(lc))->sublink != NULL)
+			work += level_work(lcons(((Level *) lfirst(lc))->query, list_copy(levels)), NIL, demand);
 
 	foreach(lc, query->rtable)
 		if (is_table(lfirst(lc)))
@@ -199,10 +252,5 @@ work_for_filters(List *levels, List *filters, ParamListInfo params)
 double
 work_for_keys(List *levels, Var *column, double keys, ParamListInfo params)
 {
-	NullTest   *stand_in = makeNode(NullTest);
-
-	/* This test can go wherever a run-time filter can. */
-	stand_in->arg = (Expr *) column;
-	stand_in->nulltesttype = IS_NOT_NULL;
-	return level_work(levels, list_make1(stand_in), (Demand) {params, keys});
+	return level_work(levels, stand_in_for_keys(column), (Demand) {params, keys});
 }

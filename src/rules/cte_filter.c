@@ -47,7 +47,7 @@ rows_wanted(Query *body, CteReader *reader, Placement *placement, List **written
 
 	foreach(lc, filters_of_reader(reader))
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 		Node	   *part = harmless_part(NULL, filter->expr, placement);
 
 		if (part != NULL)

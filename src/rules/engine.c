@@ -7,6 +7,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/failing_constants.h"
 #include "miscadmin.h"
 #include "rules/rules.h"
 #include "rules/support/cte_readers.h"
@@ -26,10 +27,11 @@ Rule		rule_table[] = {
 };
 
 static const Hazard too_large = {"it has too many subqueries or joins to be rewritten"};
+static const Hazard constant_fails = {"a constant expression in it raises an error"};
 
 /* Inlines plain WITH queries throughout.  Returns false once past a limit. */
 static bool
-prepare_level(Level *level, int depth, int *levels)
+prepare_level(Level *level, int depth, int *levels, ConstantSearch *constants)
 {
 	ListCell   *lc;
 
@@ -37,8 +39,9 @@ prepare_level(Level *level, int depth, int *levels)
 	if (depth > MAX_DEPTH || ++*levels > MAX_LEVELS || list_length(level->query->rtable) > MAX_RANGE_TABLE)
 		return false;
 	inline_plain_ctes(level);
+	find_constants(constants, level);
 	foreach(lc, sublevels(level))
-		if (!prepare_level(lfirst(lc), depth + 1, levels))
+		if (!prepare_level(lfirst(lc), depth + 1, levels, constants))
 			return false;
 	return true;
 }
@@ -98,12 +101,15 @@ apply_rules(Query *query, int cursor_options, ParamListInfo params)
 	Level		top = {.query = query, .params = params};
 	List	   *fired = NIL;
 	int			levels = 0;
+	ConstantSearch constants = {0};
 
 	if (decisions_are_wanted())
 		report_disabled_rules();
-	if (prepare_level(&top, 0, &levels))
-		rewrite_level(&context, &top, &fired);
-	else if (decisions_are_wanted())
+	if (!prepare_level(&top, 0, &levels, &constants))
 		report_declined("all", "the statement", &too_large);
+	else if (skipped_constant_may_fail(&constants, params))
+		report_declined("all", "the statement", &constant_fails);
+	else
+		rewrite_level(&context, &top, &fired);
 	return fired;
 }

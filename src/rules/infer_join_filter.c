@@ -83,7 +83,7 @@ keep_if_searchable(Node *test, void *params)
 }
 
 static Node *
-searchable_inference(Filter *filter, ParamListInfo params)
+searchable_inference(KnownFilter *filter, ParamListInfo params)
 {
 	return filter->status == FILTER_INFERRED ? map_tests(filter->expr, keep_if_searchable, params) : NULL;
 }
@@ -105,7 +105,7 @@ infer_for_relation(RuleContext *context, Region *region, int rtindex)
 
 	foreach(lc, region->filters)
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 		Node	   *part = bms_is_member(rtindex, filter->relations) ? searchable_inference(filter, context->params) : NULL;
 
 		if (part != NULL && reads_only_relation(part, rtindex))
@@ -133,7 +133,7 @@ is_known_inside(Level *level, Node *filter)
 		return false;
 	inside = canonical_expr(level->query, filter_on_inputs(level->query, filter));
 	foreach(lc, ((Region *) linitial(level_regions(level)))->filters)
-		if (equal(((Filter *) lfirst(lc))->expr, inside))
+		if (equal(((KnownFilter *) lfirst(lc))->expr, inside))
 			return true;
 	return false;
 }

@@ -147,19 +147,6 @@ match_bound(Match *match)
 }
 
 static bool
-has_lateral_input(Query *query)
-{
-	ListCell   *lc;
-
-	foreach(lc, query->rtable)
-	{
-		if (lfirst_node(RangeTblEntry, lc)->lateral)
-			return true;
-	}
-	return false;
-}
-
-static bool
 is_already_cut(Query *subquery)
 {
 	return sole_input(subquery) != NULL || has_lateral_input(subquery);

@@ -27,7 +27,7 @@
 #include "rules/support/filter_placement.h"
 
 static bool
-is_wider(Level *level, Node *condition, Filter *filter)
+is_wider(Level *level, Node *condition, KnownFilter *filter)
 {
 	ExprInputs	inputs = expr_inputs(condition);
 
@@ -42,7 +42,7 @@ is_wider(Level *level, Node *condition, Filter *filter)
 }
 
 static bool
-narrow_by(Level *level, Filter *filter)
+narrow_by(Level *level, KnownFilter *filter)
 {
 	FromExpr   *where = level->query->jointree;
 	List	   *conditions = conjuncts_of(where->quals);

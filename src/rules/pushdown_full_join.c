@@ -175,7 +175,7 @@ push_into_region(Level *level, Region *region, Node *filter, Placement *placemen
 
 /* The planner itself copies "COALESCE(left, right) = constant" for two columns. */
 static bool
-planner_copies_filter(Filter *filter)
+planner_copies_filter(KnownFilter *filter)
 {
 	ListCell   *lc;
 
@@ -221,7 +221,7 @@ rule_pushdown_full_join(RuleContext *context, Query *query)
 
 		foreach(cell, region->filters)
 		{
-			Filter	   *filter = lfirst(cell);
+			KnownFilter *filter = lfirst(cell);
 
 			if (!planner_copies_filter(filter) && push_into_region(level, region, filter->expr, &placement) &&
 				!is_orclause(filter->expr))

@@ -12,6 +12,7 @@ RULE(decorrelate, "Enables joining to correlated aggregates and EXISTS in place 
 
 /* These derive and move filters. */
 RULE(pushdown_subquery, "Enables moving the part of a filter that reads only keys below GROUP BY, DISTINCT and windows.")
+RULE(pick_union_arm, "Enables reading only the arm of a UNION ALL that a filter on its constants leaves.")
 RULE(pushdown_set_operation, "Enables copying filters into the arms of EXCEPT and other set operations.")
 RULE(pushdown_grouping_sets, "Enables copying filters below ROLLUP, CUBE and GROUPING SETS.")
 RULE(narrow_filter, "Enables replacing a subquery's condition by a narrower one from outside.")

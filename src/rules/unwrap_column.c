@@ -51,7 +51,6 @@
 #define MAX_SHARE_WITH_COSTLY_BOUNDS 0.1
 
 static const Hazard value_varies = {"the value that it is compared with is volatile or comes from a subquery"};
-static const Hazard never_runs = {"the subquery never runs"};
 static const Hazard not_searchable = {
 	"the column is neither indexed nor a partition key",
 	"Create an index on the column."
@@ -247,7 +246,7 @@ finish_bound(Node *bound, Derivation *derivation)
 		return bound;
 	once = make_select();
 	add_output(once, bound);
-	return make_scalar_sublink(once);
+	return make_sublink(EXPR_SUBLINK, once);
 }
 
 static Node *
@@ -390,8 +389,6 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 								   get_rel_relkind(origin.table) == RELKIND_FOREIGN_TABLE);
 	List	   *constant_ranges;
 
-	if (!level_is_planned(target->levels, context->params))
-		return &never_runs;
 	if (contain_volatile_functions((Node *) target->filters) || checkExprHasSubLink((Node *) target->filters))
 		return &value_varies;
 	if (!pushdown_always_apply)

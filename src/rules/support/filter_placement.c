@@ -298,7 +298,7 @@ push_output_filters(RuleContext *context, const char *outcome)
 
 	foreach(lc, filters_on_output(level))
 	{
-		Filter	   *filter = lfirst(lc);
+		KnownFilter *filter = lfirst(lc);
 		const Hazard *hazard;
 		Node	   *part;
 

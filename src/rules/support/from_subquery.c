@@ -19,16 +19,6 @@
 #include "rules/support/from_subquery.h"
 #include "rules/support/query_builder.h"
 
-static RangeTblEntry *
-make_blank_entry(void)
-{
-	RangeTblEntry *rte = makeNode(RangeTblEntry);
-
-	rte->rtekind = RTE_RESULT;
-	rte->eref = makeAlias("*RESULT*", NIL);
-	return rte;
-}
-
 /* A query at the same level that reads just the part, and has no outputs yet. */
 Query *
 select_from_part(Query *query, Node *part)

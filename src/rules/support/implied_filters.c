@@ -62,13 +62,11 @@ mark_filtered_inside(Query *subquery)
 static bool
 is_filtered_inside(PlannerInfo *root, RangeTblEntry *rte)
 {
-	List	   *levels = NIL;
+	List	   *levels;
 
 	if (rte->rtekind != RTE_SUBQUERY && rte->rtekind != RTE_CTE)
 		return false;
-	for (; root != NULL; root = root->parent_root)
-		levels = lappend(levels, root->parse);
-	levels = derived_table_levels(levels, rte);
+	levels = derived_table_levels(planner_levels(root), rte);
 	return levels != NIL && linitial_node(Query, levels)->stmt_location == IMPLIED_LOCATION;
 }
 
@@ -103,6 +101,7 @@ discount_implied_filters(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 {
 	List	   *counted = NIL;
 	double		rows;
+	double		expected;
 	ListCell   *lc;
 
 	if (rel->reloptkind != RELOPT_BASEREL || IS_DUMMY_REL(rel) || (rte->inh && rte->rtekind != RTE_RELATION))
@@ -128,9 +127,14 @@ discount_implied_filters(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 	if (list_length(counted) == list_length(rel->baserestrictinfo))
 		return;
 
-	/* A partitioned table's own count leaves out the partitions that were pruned. */
-	rows = clamp_row_est((rte->inh ? table_rows(rte->relid) : rel->tuples) *
-						 clauselist_selectivity(root, counted, 0, JOIN_INNER, NULL));
+	/*
+	 * Scaling keeps what a run-time filter has taken off.  A partitioned table's
+	 * own count leaves out the partitions that were pruned.
+	 */
+	rows = rte->inh ? table_rows(rte->relid) : rel->tuples;
+	expected = clamp_row_est(rows * clauselist_selectivity(root, rel->baserestrictinfo, 0, JOIN_INNER, NULL));
+	rows = clamp_row_est(rows * clauselist_selectivity(root, counted, 0, JOIN_INNER, NULL) *
+						 Min(rel->rows / expected, 1));
 	if (rows <= rel->rows)
 		return;
 	if (rte->rtekind != RTE_RELATION)

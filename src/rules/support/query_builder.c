@@ -96,11 +96,11 @@ make_null_test(Node *arg, NullTestType type)
 }
 
 Node *
-make_scalar_sublink(Query *query)
+make_sublink(SubLinkType type, Query *query)
 {
 	SubLink    *sublink = makeNode(SubLink);
 
-	sublink->subLinkType = EXPR_SUBLINK;
+	sublink->subLinkType = type;
 	sublink->subselect = (Node *) query;
 	sublink->location = -1;
 	return (Node *) sublink;
@@ -205,6 +205,17 @@ make_union_all(Query *left, Query *right)
 	}
 	query->setOperations = (Node *) op;
 	return query;
+}
+
+/* Holds the place of an entry that nothing refers to any more. */
+RangeTblEntry *
+make_blank_entry(void)
+{
+	RangeTblEntry *rte = makeNode(RangeTblEntry);
+
+	rte->rtekind = RTE_RESULT;
+	rte->eref = makeAlias("*RESULT*", NIL);
+	return rte;
 }
 
 /* A join whose columns nothing refers to. */

@@ -13,7 +13,7 @@ extern Node *make_binary_op(Oid operator, Node *left, Node *right, Oid collation
 extern Node *make_extreme(MinMaxOp op, List *args);
 extern Node *make_case(Node *condition, Node *result, Node *otherwise);
 extern Node *make_null_test(Node *arg, NullTestType type);
-extern Node *make_scalar_sublink(Query *query);
+extern Node *make_sublink(SubLinkType type, Query *query);
 
 extern Query *make_select(void);
 extern TargetEntry *add_output(Query *query, Node *expr);
@@ -21,6 +21,7 @@ extern RangeTblRef *add_range_table_entry(Query *query, RangeTblEntry *rte);
 extern RangeTblEntry *make_subquery_entry(Query *subquery, const char *name);
 extern Query *select_all_from(Query *subquery, const char *name);
 extern Query *make_union_all(Query *left, Query *right);
+extern RangeTblEntry *make_blank_entry(void);
 extern RangeTblEntry *make_join_entry(JoinType type);
 
 #endif							/* PUSHDOWN_QUERY_BUILDER_H */

@@ -58,7 +58,7 @@ select_least_key(Query *arm, Query *query, Var *key, Node *filter)
 	add_output(least, (Node *) copyObject(key));
 	apply_top_n(least, &(TopN) {filter, list_make1(ascending), list_make1(key), make_bigint(1), LIMIT_OPTION_COUNT});
 
-	add_output(arm, make_scalar_sublink(least));
+	add_output(arm, make_sublink(EXPR_SUBLINK, least));
 	arm->hasSubLinks = true;
 	return arm;
 }
