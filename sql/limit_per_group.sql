@@ -67,5 +67,10 @@ SELECT about, fired(query) ~ 'limit_per_group' AS fired, same_rows(query) FROM (
 	 $$SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY probe ORDER BY at DESC) AS n FROM sample WHERE random() < 2) s WHERE n = 1$$)
 ) cases (about, query);
 
+-- 3: probing could change how often a volatile neighbour is read.
+SELECT fired($$SELECT * FROM (SELECT relkind, row_number() OVER (PARTITION BY relkind ORDER BY oid) AS n FROM pg_class) s
+	JOIN (SELECT relkind FROM pg_class WHERE $$ || test || $$ OFFSET 0) c USING (relkind) WHERE n <= 2$$), test
+FROM (VALUES ('true'), ('random() < 2')) tests (test);
+
 SET client_min_messages = warning;
 DROP SCHEMA limit_per_group CASCADE;

@@ -7,40 +7,7 @@
 
 #include "analysis/hazard.h"
 #include "analysis/level.h"
-
-typedef enum FilterStatus
-{
-	FILTER_APPLIED,				/* the planner will apply it here by itself */
-	FILTER_INSIDE,				/* inside a subquery that the planner flattens */
-	FILTER_HIDDEN,				/* inside a subquery that it plans apart */
-	FILTER_INFERRED,			/* it follows, but the planner will not see it */
-} FilterStatus;
-
-typedef struct KnownFilter
-{
-	Node	   *expr;			/* canonical; see canonical_expr() */
-	Bitmapset  *relations;		/* that it reads, in its own level */
-	FilterStatus status;
-	Node	   *written;		/* the condition that it merely renames, if any */
-	Node	   *subject;		/* if carried over an equality, the side it is on */
-	bool		unless_null;	/* it says nothing of NULL-extended rows */
-} KnownFilter;
-
-/*
- * FROM items that are inner-joined, with the preserved sides of their outer
- * joins.  A row that leaves the region failing one of its filters cannot
- * affect the statement's result.
- */
-typedef struct Region
-{
-	Node	  **top;			/* its place in the join tree */
-	Node	  **quals;			/* where a filter goes; NULL under a FULL JOIN */
-	Bitmapset  *members;
-	List	   *filters;
-	List	   *equalities;		/* canonical OpExprs between columns */
-	List	   *sublinks;		/* conditions that are IN or [NOT] EXISTS */
-	List	   *outer_joins;	/* whose nullable sides are other regions */
-} Region;
+#include "analysis/regions.h"
 
 extern List *level_regions(Level *level);
 extern List *filters_pushed_in(Level *level);

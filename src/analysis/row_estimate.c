@@ -180,6 +180,56 @@ is_equality(Node *condition)
 		get_oprrest(((OpExpr *) condition)->opno) == F_EQSEL;
 }
 
+/* As of the last ANALYZE, which spares asking for the size of the table's file. */
+static double
+rows_of_commonest_value(List *levels, Var *column)
+{
+	ColumnOrigin origin;
+	HeapTuple	statistics = find_column_origin(levels, (Node *) column, &origin) ? column_statistics(&origin) : NULL;
+	HeapTuple	table;
+	AttStatsSlot slot;
+	double		distinct;
+	double		rows;
+
+	if (!HeapTupleIsValid(statistics))
+		return INFINITY;
+	table = SearchSysCache1(RELOID, ObjectIdGetDatum(origin.table));
+	rows = ((Form_pg_class) GETSTRUCT(table))->reltuples;
+	ReleaseSysCache(table);
+
+	distinct = ((Form_pg_statistic) GETSTRUCT(statistics))->stadistinct;
+	if (get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid, ATTSTATSSLOT_NUMBERS))
+		rows *= slot.numbers[0];
+	else
+		rows /= Max(distinct > 0 ? distinct : -distinct * rows, 1);
+	free_attstatsslot(&slot);
+	ReleaseSysCache(statistics);
+	return rows > 0 ? rows : INFINITY;
+}
+
+/*
+ * A bound on a table's rows from a "column = value" in WHERE, or infinity.  It
+ * takes a fraction of estimate_rows()'s time, which a short lookup would feel.
+ */
+double
+lookup_rows(List *levels, Node *from_item)
+{
+	Query	   *query = linitial(levels);
+	int			rtindex = IsA(from_item, RangeTblRef) ? ((RangeTblRef *) from_item)->rtindex : 0;
+	double		least = INFINITY;
+
+	if (rtindex == 0 || rt_fetch(rtindex, query->rtable)->rtekind != RTE_RELATION)
+		return least;
+	foreach_ptr(Node, condition, conjuncts_of(query->jointree->quals))
+	{
+		Var		   *column = is_equality(condition) ? (Var *) strip_relabeling(get_leftop(condition)) : NULL;
+
+		if (column != NULL && IsA(column, Var) && column->varno == rtindex && !contain_var_clause(get_rightop(condition)))
+			least = fmin(least, rows_of_commonest_value(levels, column));
+	}
+	return least;
+}
+
 static double
 guess_selectivity(List *levels, Node *filter)
 {

@@ -26,6 +26,7 @@ extern bool level_is_planned(List *levels, ParamListInfo params);
 extern double table_rows(Oid table);
 extern double distinct_values(List *levels, Node *expr);
 extern bool column_is_clustered(List *levels, Node *expr);
+extern double lookup_rows(List *levels, Node *from_item);
 extern double filter_selectivity(List *levels, Index rtindex, List *filters, ParamListInfo params);
 extern double limit_rows(Query *query, ParamListInfo params);
 extern RowEstimate estimate_rows(List *levels, ParamListInfo params);

@@ -185,6 +185,15 @@ reads_end_of_index(List *levels)
 		expr_leads_index(levels, (Node *) linitial_node(TargetEntry, call->args)->expr);
 }
 
+/* A quick test, before any other: is the subquery run for just a row or two? */
+bool
+is_called_rarely(const SubqueryUse *use)
+{
+	List	   *from = linitial_node(Query, use->levels)->jointree->fromlist;
+
+	return !use->is_in && list_length(from) == 1 && lookup_rows(use->levels, linitial(from)) < MARGIN * MARGIN;
+}
+
 SubqueryMethod
 cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation)
 {

@@ -26,6 +26,7 @@ typedef struct SubqueryUse
 	bool		conditional;	/* a CASE or COALESCE may skip it */
 } SubqueryUse;
 
+extern bool is_called_rarely(const SubqueryUse *use);
 extern SubqueryMethod cheapest_subquery_method(const SubqueryUse *use, const Correlation *correlation);
 
 #endif							/* PUSHDOWN_SUBQUERY_COST_H */

@@ -19,8 +19,10 @@
  */
 #include "postgres.h"
 
+#include "analysis/column_origin.h"
 #include "analysis/exposure.h"
 #include "analysis/repeatable.h"
+#include "compat.h"
 #include "rules/rules.h"
 #include "rules/support/cte_cost.h"
 #include "rules/support/filter_placement.h"
@@ -31,21 +33,32 @@
 static const Hazard too_many_copies = {"a copy for each reader would take too long to plan"};
 static const Hazard may_fail = {"a reader's condition could raise an error, or split a group of equal values, inside it"};
 
-static int
-count_levels(Level *level)
+/*
+ * A copy gains only if the WITH queries that it reads are copied in turn, so
+ * those count too.  Stops once past the limit.
+ */
+static void
+count_levels(List *levels, int *count)
 {
-	int			count = 1;
-	ListCell   *lc;
+	Level		level = {linitial(levels)};
 
-	foreach(lc, sublevels(level))
-		count += count_levels(lfirst(lc));
-	return count;
+	if (++*count > MAX_COPIED_LEVELS)
+		return;
+	foreach_ptr(Level, below, sublevels(&level))
+		if (below->cte == NULL)
+			count_levels(lcons(below->query, list_copy(levels)), count);
+	foreach_node(RangeTblEntry, rte, level.query->rtable)
+		if (rte->rtekind == RTE_CTE && derived_table_levels(levels, rte) != NIL)
+			count_levels(derived_table_levels(levels, rte), count);
 }
 
 static int
 levels_to_copy(SharedCte *shared)
 {
-	return list_length(shared->readers) * count_levels(&(Level) {.query = shared->body});
+	int			count = 0;
+
+	count_levels(shared->levels, &count);
+	return list_length(shared->readers) * count;
 }
 
 static bool
@@ -65,17 +78,17 @@ some_reader_is_restricted(List *readers)
 }
 
 static const Hazard *
-inlining_hazard(RuleContext *context, SharedCte *shared)
+inlining_hazard(RuleContext *context, SharedCte *shared, int levels)
 {
 	const Hazard *hazard = NULL;
 	ListCell   *lc;
 
-	if (context->copied_levels + levels_to_copy(shared) > MAX_COPIED_LEVELS)
+	if (context->copied_levels + levels > MAX_COPIED_LEVELS)
 		return &too_many_copies;
 
 	/* The judgment goes first, since it turns most queries away. */
 	if (!pushdown_always_apply)
-		hazard = copying_cost_hazard(context, shared);
+		hazard = copying_cost_hazard(context, shared, levels);
 	if (hazard == NULL)
 		hazard = query_repeat_hazard(shared->body);
 	foreach(lc, shared->readers)
@@ -94,13 +107,15 @@ static bool
 inline_shared_cte(RuleContext *context, SharedCte *shared)
 {
 	Placement	outcome = {0};
+	int			levels;
 
 	if (!some_reader_is_restricted(shared->readers))
 		return false;
-	outcome.hazard = inlining_hazard(context, shared);
+	levels = levels_to_copy(shared);
+	outcome.hazard = inlining_hazard(context, shared, levels);
 	if (outcome.hazard == NULL)
 	{
-		context->copied_levels += levels_to_copy(shared);
+		context->copied_levels += levels;
 		inline_cte(shared->cte, shared->readers);
 		outcome.changed = true;
 	}

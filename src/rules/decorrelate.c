@@ -208,7 +208,7 @@ evaluation_hazard(const Site *site, Query *aggregated)
 static const Hazard *
 try_site(Query *query, Site *site)
 {
-	const Hazard *hazard = shape_hazard(site);
+	const Hazard *hazard = !pushdown_always_apply && is_called_rarely(&site->use) ? &no_gain : shape_hazard(site);
 	SubqueryMethod method;
 	Query	   *aggregated;
 

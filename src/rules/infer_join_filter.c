@@ -24,6 +24,7 @@
 #include "analysis/filter.h"
 #include "analysis/pushable.h"
 #include "analysis/row_estimate.h"
+#include "compat.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
@@ -169,15 +170,22 @@ has_more_than_equalities(Node *node, void *arg)
 	return !IsA(node, Var) && !IsA(node, NullTest);
 }
 
+/* Filters pass between a level and the subqueries in its FROM, IN and EXISTS. */
 static bool
 may_infer(Level *level)
 {
 	Query	   *query = level->query;
+	bool		is_semi_join = is_subquery_of_in(level) ||
+		(level->sublink != NULL && level->sublink->subLinkType == EXISTS_SUBLINK);
 
-	if (list_length(query->rtable) < 2 && !query->hasSubLinks && level->sublink == NULL)
+	if (list_length(query->rtable) < 2 && !query->hasSubLinks && !is_semi_join)
 		return false;
-	return level->parent != NULL || has_more_than_equalities((Node *) query->jointree, NULL) ||
-		sublevels(level) != NIL;
+	if (is_semi_join || level->rtindex != 0 || has_more_than_equalities((Node *) query->jointree, NULL))
+		return true;
+	foreach_node(RangeTblEntry, rte, query->rtable)
+		if (rte->rtekind == RTE_SUBQUERY)
+			return true;
+	return false;
 }
 
 bool

@@ -41,14 +41,16 @@ rule_limit_left_join(RuleContext *context, Query *query)
 	if (side == NULL || is_already_cut(query, side))
 		return false;
 
+	/* The judgment goes first, since it turns most short queries away. */
 	top = top_n_of(query);
-	hazard = top_n_hazard(query);
-	if (hazard == NULL)
-		hazard = left_join_top_n_hazard(query, &top);
-	if (hazard == NULL && !pushdown_always_apply &&
+	if (!pushdown_always_apply &&
 		!left_join_top_n_pays(level_queries(context->level), &top,
 							  limit_rows(query, context->params), context->params))
 		hazard = &no_gain;
+	else
+		hazard = top_n_hazard(query);
+	if (hazard == NULL)
+		hazard = left_join_top_n_hazard(query, &top);
 	if (hazard != NULL)
 	{
 		report_declined(context->rule, "LIMIT", hazard);

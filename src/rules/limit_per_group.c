@@ -14,7 +14,8 @@
  * Safe because a row's number depends only on the rows before it, if:
  * 1. Every window function is row_number, rank or dense_rank over one window.
  * 2. The bound is on row_number, or on rank, which also needs the tied rows.
- * 3. The subquery does nothing else but read one table, and is not volatile.
+ * 3. The subquery does nothing else but read one table.  Nothing in it, or joined
+ *    to it, is volatile.
  * 4. Equal keys are identical.  The planner moves any filter on the key below
  *    the window, even one that tells 1.0 from 1.00, but not below a LIMIT.
  *
@@ -41,6 +42,7 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "rules/rules.h"
+#include "rules/support/filter_placement.h"
 #include "rules/support/from_subquery.h"
 #include "rules/support/query_builder.h"
 #include "rules/support/skip_scan.h"
@@ -362,6 +364,8 @@ try_input(RuleContext *context, Query *query, Node *input, Node *on)
 		return false;
 
 	hazard = window_hazard(&match);
+	if (hazard == NULL)
+		hazard = early_filter_hazard(context->level);
 	if (hazard == NULL)
 	{
 		match.join = match_join(&match);

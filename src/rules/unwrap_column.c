@@ -19,14 +19,12 @@
  */
 #include "postgres.h"
 
-#include "access/stratnum.h"
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
 #include "analysis/filter.h"
 #include "analysis/row_estimate.h"
 #include "analysis/view_column.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -34,15 +32,10 @@
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
 #include "rules/rules.h"
+#include "rules/support/column_ranges.h"
 #include "rules/support/implied_filters.h"
 #include "rules/support/query_builder.h"
-#include "rules/support/wrapper_inverse.h"
-#include "utils/array.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
-
-/* A longer IN list of times gets one range around all of its values. */
-#define MAX_RANGES		16
 
 /* The largest share of the rows that a range may keep, and still pay. */
 #define MAX_SHARE		0.6
@@ -59,14 +52,6 @@ static const Hazard has_expression_index = {"an index or partition key on an exp
 static const Hazard is_join_key = {"the same expression is a join key, and PostgreSQL carries the filter across"};
 static const Hazard not_selective = {"the range would rule out few more rows"};
 
-/* How to write a bound that does not fold to a constant. */
-typedef enum BoundStyle
-{
-	BOUNDS_INLINE,				/* the planner can estimate it */
-	BOUNDS_ONCE,				/* as an InitPlan, which scans need not repeat */
-	BOUNDS_ANY_ZONE,			/* a looser constant, or none, for pruning at plan time */
-} BoundStyle;
-
 /* The filters of one WHERE or ON clause on one column. */
 typedef struct Target
 {
@@ -77,84 +62,13 @@ typedef struct Target
 	List	   *wrapped;		/* the functions of the column in them */
 } Target;
 
-typedef struct Derivation
-{
-	ParamListInfo params;
-	BoundStyle	style;
-	bool		costly;			/* some bound is not a constant */
-} Derivation;
-
-/* "wrapped <strategy> value", for any of the values. */
-typedef struct Comparison
-{
-	WrappedColumn wrapped;
-	int			strategy;
-	List	   *values;
-} Comparison;
-
 /* ---- Match ---- */
-
-static List *
-array_elements(Node *array, ParamListInfo params)
-{
-	Const	   *constant;
-	ArrayIterator iterator;
-	List	   *elements = NIL;
-	Oid			type;
-	Datum		value;
-	bool		is_null;
-
-	if (IsA(array, ArrayExpr) && !((ArrayExpr *) array)->multidims)
-		return ((ArrayExpr *) array)->elements;
-	constant = (Const *) fold_constants(array, params);
-	if (!IsA(constant, Const) || constant->constisnull)
-		return NIL;
-
-	type = ARR_ELEMTYPE(DatumGetArrayTypeP(constant->constvalue));
-	iterator = array_create_iterator(DatumGetArrayTypeP(constant->constvalue), 0, NULL);
-	while (array_iterate(iterator, &value, &is_null))
-		elements = lappend(elements, makeConst(type, -1, InvalidOid, get_typlen(type), value, is_null, get_typbyval(type)));
-	return elements;
-}
-
-static bool
-match_comparison(Node *filter, ParamListInfo params, Comparison *comparison)
-{
-	bool		is_list = IsA(filter, ScalarArrayOpExpr) && ((ScalarArrayOpExpr *) filter)->useOr;
-	List	   *args = test_operands(filter);
-	Oid			operator;
-	Node	   *value;
-
-	if (args == NIL || !(is_list || is_opclause(filter)))
-		return false;
-	operator = is_list ? ((ScalarArrayOpExpr *) filter)->opno : ((OpExpr *) filter)->opno;
-
-	if (match_wrapped_column(linitial(args), params, &comparison->wrapped))
-		value = lsecond(args);
-	else if (!is_list && match_wrapped_column(lsecond(args), params, &comparison->wrapped))
-	{
-		value = linitial(args);
-		operator = get_commutator(operator);
-	}
-	else
-		return false;
-	if (reads_level_or_above(value, 0))
-		return false;
-
-	comparison->strategy =
-		get_op_opfamily_strategy(operator, lookup_type_cache(exprType(comparison->wrapped.expr),
-															 TYPECACHE_BTREE_OPFAMILY)->btree_opf);
-	comparison->values = is_list ? array_elements(value, params) : list_make1(value);
-	return comparison->strategy != InvalidStrategy && comparison->values != NIL &&
-		(!is_list || comparison->strategy == BTEqualStrategyNumber) &&
-		can_bound_by_type(exprType(linitial(comparison->values)));
-}
 
 /* Does the filter consist of comparisons, all on the target's column? */
 static bool
 match_filter(Node *filter, ParamListInfo params, Target *target)
 {
-	Comparison	comparison;
+	WrappedComparison comparison;
 	ListCell   *lc;
 
 	if (is_andclause(filter) || is_orclause(filter))
@@ -231,109 +145,6 @@ match_targets(List *levels, List *conditions, bool enter_views, ParamListInfo pa
 	return targets;
 }
 
-/* ---- Derive ---- */
-
-static Node *
-finish_bound(Node *bound, Derivation *derivation)
-{
-	Query	   *once;
-
-	bound = fold_constants(bound, derivation->params);
-	if (IsA(bound, Const))
-		return bound;
-	derivation->costly = true;
-	if (derivation->style != BOUNDS_ONCE)
-		return bound;
-	once = make_select();
-	add_output(once, bound);
-	return make_sublink(EXPR_SUBLINK, once);
-}
-
-static Node *
-derive_side(const WrappedColumn *wrapped, Node *value, bool upper, bool strict, Derivation *derivation)
-{
-	BoundRequest request = {upper, strict, derivation->style == BOUNDS_ANY_ZONE};
-
-	return make_comparison(wrapped->column, upper ? BTLessEqualStrategyNumber : BTGreaterEqualStrategyNumber,
-						   finish_bound(column_bound(wrapped, value, request), derivation));
-}
-
-static Node *
-derive_between(const WrappedColumn *wrapped, Node *low, Node *high, Derivation *derivation)
-{
-	return (Node *) make_andclause(list_make2(derive_side(wrapped, low, false, false, derivation),
-											  derive_side(wrapped, high, true, false, derivation)));
-}
-
-/* An equality also serves hash partitions, unique indexes and joins. */
-static Node *
-derive_integer_equality(const Comparison *comparison, Derivation *derivation)
-{
-	ArrayExpr  *array = makeNode(ArrayExpr);
-	ScalarArrayOpExpr *in_list = makeNode(ScalarArrayOpExpr);
-	Node	   *column = comparison->wrapped.column;
-	ListCell   *lc;
-
-	foreach(lc, comparison->values)
-		array->elements = lappend(array->elements, column_bound(&comparison->wrapped, lfirst(lc), (BoundRequest) {0}));
-	if (list_length(array->elements) == 1)
-		return make_comparison(column, BTEqualStrategyNumber, finish_bound(linitial(array->elements), derivation));
-
-	array->array_typeid = INT8ARRAYOID;
-	array->element_typeid = INT8OID;
-	array->location = -1;
-	in_list->opno = castNode(OpExpr, make_comparison(column, BTEqualStrategyNumber, make_bigint(0)))->opno;
-	in_list->opfuncid = get_opcode(in_list->opno);
-	in_list->useOr = true;
-	in_list->args = list_make2(copyObject(column), finish_bound((Node *) array, derivation));
-	in_list->location = -1;
-	return (Node *) in_list;
-}
-
-static Node *
-derive_from_comparison(const Comparison *comparison, Derivation *derivation)
-{
-	const WrappedColumn *wrapped = &comparison->wrapped;
-	int			strategy = comparison->strategy;
-	List	   *ranges = NIL;
-	ListCell   *lc;
-
-	if (strategy != BTEqualStrategyNumber)
-		return derive_side(wrapped, linitial(comparison->values), strategy < BTEqualStrategyNumber,
-						   strategy == BTLessStrategyNumber || strategy == BTGreaterStrategyNumber, derivation);
-	if (!is_time_type(exprType(wrapped->column)))
-		return derive_integer_equality(comparison, derivation);
-	if (list_length(comparison->values) > MAX_RANGES)
-		return derive_between(wrapped,
-							  fold_constants(make_extreme(IS_LEAST, comparison->values), derivation->params),
-							  fold_constants(make_extreme(IS_GREATEST, comparison->values), derivation->params),
-							  derivation);
-
-	foreach(lc, comparison->values)
-		ranges = lappend(ranges, derive_between(wrapped, lfirst(lc), lfirst(lc), derivation));
-	return list_length(ranges) == 1 ? linitial(ranges) : (Node *) make_orclause(ranges);
-}
-
-static Node *
-derive_from_filter(Node *filter, Derivation *derivation)
-{
-	Comparison	comparison;
-	List	   *parts = NIL;
-	ListCell   *lc;
-
-	if (match_comparison(filter, derivation->params, &comparison))
-		return derive_from_comparison(&comparison, derivation);
-	foreach(lc, castNode(BoolExpr, filter)->args)
-		parts = lappend(parts, derive_from_filter(lfirst(lc), derivation));
-	return (Node *) makeBoolExpr(((BoolExpr *) filter)->boolop, parts, -1);
-}
-
-static List *
-derive_ranges(const Target *target, Derivation *derivation)
-{
-	return conjuncts_of(derive_from_filter((Node *) make_ands_explicit(target->filters), derivation));
-}
-
 /* ---- Judge ---- */
 
 static bool
@@ -401,7 +212,7 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 			return &is_join_key;
 	}
 
-	*ranges = derive_ranges(target, &derivation);
+	*ranges = derive_ranges(target->filters, &derivation);
 	if (!pushdown_always_apply)
 	{
 		List	   *written = written_ranges(target);
@@ -415,8 +226,8 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 	/* Every row of a partition that survives would compute an inline bound. */
 	if (prunes && derivation.costly)
 	{
-		*ranges = derive_ranges(target, &once);
-		constant_ranges = derive_ranges(target, &any_zone);
+		*ranges = derive_ranges(target->filters, &once);
+		constant_ranges = derive_ranges(target->filters, &any_zone);
 		if (!any_zone.costly)
 			*ranges = list_concat(*ranges, constant_ranges);
 	}

@@ -23,8 +23,8 @@
 #include "parser/parsetree.h"
 #include "rules/support/cte_cost.h"
 
-/* Reading fewer rows than this takes no longer than planning a copy. */
-#define MIN_ROWS 2000
+/* Reading this many rows takes as long as planning one level of a copy. */
+#define ROWS_PER_PLANNED_LEVEL 1000.0
 
 /* The copies together must do at most this share of the original's work. */
 #define MAX_SHARE 0.6
@@ -197,14 +197,14 @@ readers_want_the_same(List *readers)
 }
 
 const Hazard *
-copying_cost_hazard(RuleContext *context, SharedCte *shared)
+copying_cost_hazard(RuleContext *context, SharedCte *shared, int copied_levels)
 {
 	double		once = work_for_filters(shared->levels, NIL, context->params);
 	double		copies = 0;
 	double		limit = MAX_SHARE_IF_FILTERED;
 	ListCell   *lc;
 
-	if (once < MIN_ROWS)
+	if (once < ROWS_PER_PLANNED_LEVEL * copied_levels)
 		return &is_small;
 	if (readers_want_the_same(shared->readers))
 		return &cheaper_shared;

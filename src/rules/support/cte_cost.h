@@ -8,6 +8,6 @@
 #include "analysis/hazard.h"
 #include "rules/support/cte_readers.h"
 
-extern const Hazard *copying_cost_hazard(RuleContext *context, SharedCte *shared);
+extern const Hazard *copying_cost_hazard(RuleContext *context, SharedCte *shared, int copied_levels);
 
 #endif							/* PUSHDOWN_CTE_COST_H */

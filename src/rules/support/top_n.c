@@ -201,6 +201,8 @@ left_join_top_n_hazard(Query *query, const TopN *top)
 bool
 left_join_top_n_pays(List *levels, const TopN *top, double limit, ParamListInfo params)
 {
-	return !expr_leads_index(levels, linitial(top->sort_exprs)) &&
-		estimate_rows(levels, params).joined >= MIN_ROWS_PER_KEPT * limit + MIN_ROWS_SPARED;
+	double		enough = MIN_ROWS_PER_KEPT * limit + MIN_ROWS_SPARED;
+
+	return lookup_rows(levels, preserved_side(linitial(levels))) >= enough &&
+		!expr_leads_index(levels, linitial(top->sort_exprs)) && estimate_rows(levels, params).joined >= enough;
 }
