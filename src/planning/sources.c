@@ -205,7 +205,7 @@ sharing_cost(const Source *source)
 {
 	const Input *input = source->input;
 	double		lost = !input->has_subquery || source->rows < MANY_SHARED_ROWS ? 0 :
-		source->level->root->tuple_fraction > 0 ? 0.5 : 0.1;
+		source->level->root->tuple_fraction > 0 ? 2 : 0.1;
 
 	return SOURCE_STARTUP_COST + 2 * cpu_tuple_cost * source->rows + lost * input->scan_cost;
 }
