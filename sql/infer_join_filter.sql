@@ -103,6 +103,14 @@ $$;
 SELECT fired(query), same_rows(query), expected_rows(query, false) AS without, expected_rows(query, true) AS with
 FROM (VALUES ('SELECT * FROM a JOIN b USING (k) WHERE a.k < 30')) cases (query);
 
+-- Writes are served too.
+SELECT left(query, 6), fired(query) FROM (VALUES
+	('UPDATE a SET v = 0 FROM b WHERE b.k = a.k AND b.k < 9'),
+	('DELETE FROM a USING b WHERE b.k = a.k AND b.k < 9'),
+	('INSERT INTO a SELECT a.* FROM a JOIN b USING (k) WHERE b.k < 9'),
+	('MERGE INTO wide USING (SELECT DISTINCT k FROM a JOIN b USING (k) WHERE b.k < 9) s ON s.k = wide.k WHEN MATCHED THEN DELETE')
+) cases (query);
+
 -- It can be switched off.
 SET pg_pushdown.enable_infer_join_filter = off;
 SELECT fired($$SELECT * FROM a JOIN b ON b.k = a.k WHERE a.k BETWEEN 3 AND 9$$) ~ 'infer_join_filter' AS fired;

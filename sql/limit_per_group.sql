@@ -72,5 +72,16 @@ SELECT fired($$SELECT * FROM (SELECT relkind, row_number() OVER (PARTITION BY re
 	JOIN (SELECT relkind FROM pg_class WHERE $$ || test || $$ OFFSET 0) c USING (relkind) WHERE n <= 2$$), test
 FROM (VALUES ('true'), ('random() < 2')) tests (test);
 
+-- Several keys need a join that supplies them all.
+RESET pg_pushdown.always_apply;
+CREATE TABLE quote AS SELECT i % 5 AS venue, nullif(i % 7, 0) AS symbol, i AS at FROM generate_series(1, 7000) i;
+CREATE INDEX ON quote (symbol, venue, at);
+CREATE TABLE watch AS SELECT * FROM (VALUES (1, 2), (3, 4), (3, NULL)) v (venue, symbol);
+ANALYZE quote, watch;
+SELECT keys, fired(query), same_rows(query)
+FROM (VALUES ('venue, symbol'), ('symbol')) joins (keys), format(
+	'SELECT * FROM watch JOIN (SELECT *, row_number() OVER (PARTITION BY venue, symbol ORDER BY at DESC) AS n FROM quote) q USING (%s) WHERE n <= 2',
+	keys) query;
+
 SET client_min_messages = warning;
 DROP SCHEMA limit_per_group CASCADE;

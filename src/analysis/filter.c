@@ -74,21 +74,21 @@ reads_only_relation(Node *expr, Index rtindex)
 }
 
 static Node *
-canonicalize(Node *node, Query *query)
+canonical_mutator(Node *node, Query *query)
 {
 	if (node == NULL)
 		return NULL;
 	if (IsA(node, CollateExpr))
-		return canonicalize((Node *) ((CollateExpr *) node)->arg, query);
+		return canonical_mutator((Node *) ((CollateExpr *) node)->arg, query);
 	if (IsA(node, Var) && ((Var *) node)->varlevelsup == 0 && ((Var *) node)->varattno > 0)
 	{
 		RangeTblEntry *rte = rt_fetch(((Var *) node)->varno, query->rtable);
 
 		if (rte->rtekind == RTE_JOIN)
-			return canonicalize(list_nth(rte->joinaliasvars, ((Var *) node)->varattno - 1), query);
+			return canonical_mutator(list_nth(rte->joinaliasvars, ((Var *) node)->varattno - 1), query);
 	}
 
-	node = expression_tree_mutator(node, canonicalize, query);
+	node = expression_tree_mutator(node, canonical_mutator, query);
 	if (IsA(node, Var))
 		set_nulling_joins((Var *) node, NULL);
 	else if (IsA(node, CoalesceExpr) && IsA(linitial(((CoalesceExpr *) node)->args), CoalesceExpr))
@@ -108,7 +108,7 @@ canonicalize(Node *node, Query *query)
 Node *
 canonical_expr(Query *query, Node *expr)
 {
-	return canonicalize(expr, query);
+	return canonical_mutator(expr, query);
 }
 
 static Node *

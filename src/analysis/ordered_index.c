@@ -30,17 +30,31 @@ column_gives_order(Relation index, int column, Var *var, Oid sort_operator, bool
 }
 
 static bool
-index_gives_order(Relation index, Var *key, Var *sorted, SortGroupClause *sort)
+leads_with_key(Relation index, int columns, Var *key)
 {
-	return index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid && !index->rd_index->indcheckxmin &&
-		index->rd_index->indnkeyatts >= 2 && RelationGetIndexPredicate(index) == NIL &&
-		column_gives_order(index, 0, key, lookup_type_cache(key->vartype, TYPECACHE_LT_OPR)->lt_opr, false) &&
-		column_gives_order(index, 1, sorted, sort->sortop, sort->nulls_first);
+	for (int i = 0; i < columns; i++)
+		if (column_gives_order(index, i, key, lookup_type_cache(key->vartype, TYPECACHE_LT_OPR)->lt_opr, false))
+			return true;
+	return false;
+}
+
+static bool
+index_gives_order(Relation index, List *keys, Var *sorted, SortGroupClause *sort)
+{
+	ListCell   *lc;
+
+	if (index->rd_rel->relam != BTREE_AM_OID || !index->rd_index->indisvalid || index->rd_index->indcheckxmin ||
+		index->rd_index->indnkeyatts <= list_length(keys) || RelationGetIndexPredicate(index) != NIL)
+		return false;
+	foreach(lc, keys)
+		if (!leads_with_key(index, list_length(keys), lfirst(lc)))
+			return false;
+	return column_gives_order(index, list_length(keys), sorted, sort->sortop, sort->nulls_first);
 }
 
 /* The index also returns the keys themselves in ascending order. */
 bool
-has_ordered_index(RangeTblEntry *table, Var *key, Node *sort_expr, SortGroupClause *sort)
+has_ordered_index(RangeTblEntry *table, List *keys, Node *sort_expr, SortGroupClause *sort)
 {
 	Relation	relation;
 	bool		found = false;
@@ -56,7 +70,7 @@ has_ordered_index(RangeTblEntry *table, Var *key, Node *sort_expr, SortGroupClau
 	{
 		Relation	index = index_open(lfirst_oid(lc), AccessShareLock);
 
-		found |= index_gives_order(index, key, (Var *) sort_expr, sort);
+		found |= index_gives_order(index, keys, (Var *) sort_expr, sort);
 		index_close(index, NoLock);
 	}
 	relation_close(relation, NoLock);

@@ -7,6 +7,6 @@
 
 #include "nodes/parsenodes.h"
 
-extern bool has_ordered_index(RangeTblEntry *table, Var *key, Node *sort_expr, SortGroupClause *sort);
+extern bool has_ordered_index(RangeTblEntry *table, List *keys, Node *sort_expr, SortGroupClause *sort);
 
 #endif							/* PUSHDOWN_ORDERED_INDEX_H */

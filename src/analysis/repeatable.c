@@ -167,7 +167,7 @@ find_hazard(Node *node, Search *search)
 const Hazard *
 query_repeat_hazard(Query *query)
 {
-	Search		search = {0};
+	Search		search = {query};
 
 	if (find_hazard((Node *) query, &search))
 		return search.hazard;

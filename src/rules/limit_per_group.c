@@ -8,7 +8,7 @@
  * After:  the same, with s LATERAL and t replaced by
  *         (SELECT * FROM t WHERE k = g.k ORDER BY x LIMIT 3)
  *
- * Without such a join the keys come from a skip scan of the index.  The window
+ * Without such a join a lone key comes from a skip scan of the index.  The window
  * and the filter stay, and number the few rows that are left.
  *
  * Safe because a row's number depends only on the rows before it, if:
@@ -35,6 +35,7 @@
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_opfamily.h"
 #include "catalog/pg_type.h"
+#include "compat.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -63,7 +64,8 @@ static const Hazard needs_all_rows = {"another window function needs the whole p
 static const Hazard keys_differ = {
 	"equal values of the window's partition key can be told apart"
 };
-static const Hazard not_simple = {"the subquery does more than number the rows of one table by one column"};
+static const Hazard not_simple = {"the subquery does more than number the rows of one table by some columns"};
+static const Hazard needs_join = {"the window partitions by several columns, and no join supplies them all"};
 static const Hazard no_index = {
 	"no index gives each partition's rows in the window's order",
 	"Create an index on the PARTITION BY column followed by the ORDER BY columns."
@@ -81,8 +83,8 @@ typedef struct Match
 	Node	   *bound;
 	bool		with_ties;
 	WindowClause *window;
-	Var		   *key;
-	OpExpr	   *join;			/* "key = another input", or NULL */
+	List	   *keys;			/* the Vars that it partitions by */
+	List	   *joins;			/* "key = another input" for each, or NIL */
 } Match;
 
 static Query *
@@ -155,10 +157,10 @@ is_already_cut(Query *subquery)
 }
 
 static OpExpr *
-match_join(const Match *match)
+match_join(const Match *match, Var *key)
 {
 	Query	   *query = linitial(match->levels);
-	Oid			family = lookup_type_cache(match->key->vartype, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	Oid			family = lookup_type_cache(key->vartype, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
 	ListCell   *lc;
 
 	/* Lateral references could form a cycle, and are not redone after a lock wait. */
@@ -171,11 +173,35 @@ match_join(const Match *match)
 
 		if (other != NULL && IsA(other, Var) && other->varlevelsup == 0 && other->varno != match->rtindex &&
 			rt_fetch(other->varno, query->rtable)->rtekind != RTE_JOIN &&
-			equal(output_behind(match, get_leftop(op)), match->key) && op->inputcollid == match->key->varcollid &&
+			equal(output_behind(match, get_leftop(op)), key) && op->inputcollid == key->varcollid &&
 			get_op_opfamily_strategy(op->opno, family) == BTEqualStrategyNumber)
 			return op;
 	}
 	return NULL;
+}
+
+/* The input that supplies a key. */
+static int
+driver_of(OpExpr *join)
+{
+	return castNode(Var, strip_relabeling(get_rightop(join)))->varno;
+}
+
+/* One input must supply all the keys. */
+static List *
+match_joins(const Match *match)
+{
+	List	   *joins = NIL;
+
+	foreach_node(Var, key, match->keys)
+	{
+		OpExpr	   *join = match_join(match, key);
+
+		if (join == NULL || (joins != NIL && driver_of(join) != driver_of(linitial(joins))))
+			return NIL;
+		joins = lappend(joins, join);
+	}
+	return joins;
 }
 
 /* ---- Prove ---- */
@@ -192,14 +218,13 @@ looks_ahead(Node *node, void *context)
 	return expression_tree_walker(node, looks_ahead, context);
 }
 
-/* Conditions 1 and 3.  Notes the window and its key. */
+/* Conditions 1 and 3.  Notes the window and its keys. */
 static const Hazard *
 window_hazard(Match *match)
 {
 	Query	   *subquery = subquery_of(match);
 	RangeTblEntry *table = sole_entry(subquery);
 	Query		rest = *subquery;
-	SortGroupClause *partition;
 
 	if (list_length(subquery->windowClause) != 1 || looks_ahead((Node *) subquery->targetList, NULL))
 		return &needs_all_rows;
@@ -209,16 +234,20 @@ window_hazard(Match *match)
 	rest.sortClause = NIL;
 	if (!only_joins_and_projects(&rest) || table == NULL || table->rtekind != RTE_RELATION ||
 		table->tablesample != NULL || reads_enclosing_query(subquery) ||
-		list_length(match->window->partitionClause) != 1 || match->window->orderClause == NIL)
+		match->window->partitionClause == NIL || match->window->orderClause == NIL)
 		return &not_simple;
 
-	partition = linitial(match->window->partitionClause);
-	match->key = (Var *) get_sortgroupclause_expr(partition, subquery->targetList);
-	if (!IsA(match->key, Var) || match->key->varattno <= 0 || !OidIsValid(partition->sortop) ||
-		partition->eqop != lookup_type_cache(match->key->vartype, TYPECACHE_EQ_OPR)->eq_opr)
-		return &not_simple;
-	if (!equality_is_identity(&(Equality) {partition->eqop, match->key->varcollid}))
-		return &keys_differ;
+	foreach_node(SortGroupClause, partition, match->window->partitionClause)
+	{
+		Var		   *key = (Var *) get_sortgroupclause_expr(partition, subquery->targetList);
+
+		if (!IsA(key, Var) || key->varattno <= 0 || !OidIsValid(partition->sortop) ||
+			partition->eqop != lookup_type_cache(key->vartype, TYPECACHE_EQ_OPR)->eq_opr)
+			return &not_simple;
+		if (!equality_is_identity(&(Equality) {partition->eqop, key->varcollid}))
+			return &keys_differ;
+		match->keys = lappend(match->keys, key);
+	}
 	return contain_volatile_functions((Node *) subquery) ? &calls_volatile_function : NULL;
 }
 
@@ -247,7 +276,7 @@ all_keys_are_wanted(const Match *match)
 			continue;
 		foreach(column, pull_vars_of_level(lfirst(lc), 0))
 		{
-			if (equal(output_behind(match, lfirst(column)), match->key))
+			if (list_member(match->keys, output_behind(match, lfirst(column))))
 				return false;
 		}
 	}
@@ -262,26 +291,27 @@ benefit_hazard(Match *match)
 	RangeTblEntry *table = sole_entry(subquery);
 	SortGroupClause *order = linitial(match->window->orderClause);
 	Const	   *bound = (Const *) fold_constants(match->bound, match->params);
-	double		probes = 2 * distinct_values(match->inner_levels, (Node *) match->key);
+	double		probes = 2;
 	RowEstimate rows;
 	double		per_probe;
 
 	/* Under row security, the index may be unusable for the key's operators. */
 	if (table->securityQuals != NIL ||
-		!has_ordered_index(table, match->key, get_sortgroupclause_expr(order, subquery->targetList), order))
+		!has_ordered_index(table, match->keys, get_sortgroupclause_expr(order, subquery->targetList), order))
 		return &no_index;
 
-	if (match->join != NULL)
+	foreach_ptr(Node, key, match->keys)
+		probes *= distinct_values(match->inner_levels, key);
+	if (match->joins != NIL)
 	{
-		Var		   *driver = (Var *) strip_relabeling(get_rightop(match->join));
-		double		driver_rows = estimate_rows(match->levels, match->params).inputs[driver->varno];
+		double		driver_rows = estimate_rows(match->levels, match->params).inputs[driver_of(linitial(match->joins))];
 
 		if (driver_rows > 0 && driver_rows <= probes)
 			probes = driver_rows;
 		else
-			match->join = NULL;
+			match->joins = NIL;
 	}
-	if (match->join == NULL && !all_keys_are_wanted(match))
+	if (match->joins == NIL && !all_keys_are_wanted(match))
 		return &no_gain;
 
 	rows = estimate_rows(match->inner_levels, match->params);
@@ -308,12 +338,18 @@ cut_table(const Match *match)
 static void
 probe_by_join(const Match *match, RangeTblEntry *rte)
 {
-	Node	   *wanted = get_rightop(match->join);
-	Node	   *condition;
+	List	   *conditions = NIL;
+	ListCell   *key;
+	ListCell   *lc;
 
-	IncrementVarSublevelsUp(wanted, 2, 0);
-	condition = make_binary_op(match->join->opno, (Node *) match->key, wanted, match->join->inputcollid);
-	AddQual(cut_table(match)->subquery, condition);
+	forboth(key, match->keys, lc, match->joins)
+	{
+		OpExpr	   *join = lfirst(lc);
+
+		IncrementVarSublevelsUp(get_rightop(join), 2, 0);
+		conditions = lappend(conditions, make_binary_op(join->opno, lfirst(key), get_rightop(join), join->inputcollid));
+	}
+	AddQual(cut_table(match)->subquery, (Node *) make_ands_explicit(conditions));
 	rte->lateral = true;
 }
 
@@ -322,7 +358,7 @@ static void
 probe_by_skip_scan(const Match *match)
 {
 	Query	   *subquery = subquery_of(match);
-	Var		   *key = copyObject(match->key);
+	Var		   *key = copyObject(linitial_node(Var, match->keys));
 	Query	   *keys = make_skip_scan(subquery, key);
 	RangeTblEntry *probe = cut_table(match);
 	RangeTblRef *keys_input = add_range_table_entry(subquery, make_subquery_entry(keys, "keys"));
@@ -368,17 +404,19 @@ try_input(RuleContext *context, Query *query, Node *input, Node *on)
 		hazard = early_filter_hazard(context->level);
 	if (hazard == NULL)
 	{
-		match.join = match_join(&match);
+		match.joins = match_joins(&match);
 		if (!pushdown_always_apply)
 			hazard = benefit_hazard(&match);
 	}
+	if (hazard == NULL && match.joins == NIL && list_length(match.keys) > 1)
+		hazard = &needs_join;
 	if (hazard != NULL)
 	{
 		report_declined(context->rule, rte->eref->aliasname, hazard);
 		return false;
 	}
 
-	if (match.join != NULL)
+	if (match.joins != NIL)
 		probe_by_join(&match, rte);
 	else
 		probe_by_skip_scan(&match);

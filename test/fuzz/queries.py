@@ -142,6 +142,7 @@ class Queries(Expressions):
             (4, self.inner_with),
             (1, self.lottery),
             (3, self.narrowed),
+            (2, self.labelled_arms),
         )(depth)
 
     def projection(self, depth):
@@ -295,6 +296,13 @@ class Queries(Expressions):
         inner = f"SELECT a, c, count(*)::int AS v FROM {text} WHERE {form.format(low, high)}{more}"
         sets = self.dice.pick("a, c", "ROLLUP (a, c)")
         return f"SELECT * FROM ({inner} GROUP BY {sets}) wide WHERE a = {low}"
+
+    def labelled_arms(self, depth):
+        """A constant tells the arms apart, and the filter picks by it."""
+        arms = (f"SELECT *, {n} AS kind FROM ({self.query(depth)}) arm" for n in (1, 2))
+        grouped = " UNION ALL ".join(f"{arm} GROUP BY a, c, v" for arm in arms)
+        test = self.dice.pick("kind = 1", "kind > 1", "kind IN (2, 3)", "kind = 1 OR v = 2")
+        return f"SELECT a, c, v FROM ({grouped}) arms WHERE {test}"
 
     def inner_with(self, depth):
         visible = list(self.ctes)
