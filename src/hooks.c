@@ -53,7 +53,7 @@ plan_with_pushdown(Statement *statement, Query *parse, const char *query_string,
 
 	begin_statement(statement, parse, cursor_options, fired != NIL);
 	plan = next_planner(parse, query_string, cursor_options, params);
-	if (written != NULL && (fired != NIL || statement->has_key_scans) && !ExecSupportsBackwardScan(plan->planTree))
+	if (written != NULL && (fired != NIL || statement->key_scans > 0) && !ExecSupportsBackwardScan(plan->planTree))
 	{
 		PlannedStmt *stock = backward_plan(written, query_string, cursor_options, params);
 

@@ -155,7 +155,7 @@ typedef struct Statement
 	bool		is_cursor;
 	bool		was_rewritten;
 	bool		has_filters;
-	bool		has_key_scans;
+	int			key_scans;		/* in the finished plan */
 	Bitmapset  *filter_kinds;	/* the Features that those use */
 } Statement;
 

@@ -14,8 +14,11 @@
 #include "planning/sources.h"
 #include "planning/survey.h"
 
-/* How much core's costs overstate the work of a filtered plan, for JIT. */
-#define JIT_DISCOUNT 10
+/* JIT's thresholds are taken to suit a plan of this many scans. */
+#define USUAL_SCANS 8
+
+/* What a join of tables on their keys costs at most, for each of their pages */
+#define COST_PER_PAGE 4
 
 /* The caller must have made the statement current. */
 void
@@ -89,13 +92,20 @@ finish_level(PlannerInfo *root, RelOptInfo *final_rel)
 }
 
 /*
- * JIT compiles the expressions of every partition, skipped or not, and page
- * tests leave it little to speed up.
+ * JIT compiles the expressions of every partition, skipped or not, so the work
+ * must repay that many times over.  Nor should it trust the cost of joining
+ * several subqueries, whose estimates multiply.
  */
 static void
-discount_jit(PlannedStmt *plan)
+discount_jit(const Statement *statement, PlannedStmt *plan)
 {
-	Cost		work = plan->planTree->total_cost / JIT_DISCOUNT;
+	double		pages = 0;
+	Cost		work;
+
+	foreach_ptr(PlanLevel, level, statement->levels)
+		pages += level->root->total_table_pages;
+	work = Min(plan->planTree->total_cost, pages * COST_PER_PAGE) *
+		USUAL_SCANS / statement->key_scans;
 
 	if (work <= jit_optimize_above_cost)
 		plan->jitFlags &= ~PGJIT_OPT3;
@@ -109,9 +119,7 @@ discount_jit(PlannedStmt *plan)
 bool
 finish_statement(Statement *statement, PlannedStmt *plan)
 {
-	bool		changed = statement->has_key_scans || statement->was_rewritten;
-
-	if (changed)
-		discount_jit(plan);
-	return changed || statement->has_filters;
+	if (plan->jitFlags != PGJIT_NONE && statement->key_scans > USUAL_SCANS)
+		discount_jit(statement, plan);
+	return statement->key_scans > 0 || statement->was_rewritten || statement->has_filters;
 }

@@ -105,7 +105,7 @@ plan_key_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 	CustomScan *scan;
 	ListCell   *lc;
 
-	current_statement->has_key_scans = true;
+	current_statement->key_scans++;
 	info.filters = plan_filters(leaf);
 	foreach(lc, children)
 		lfirst(lc) = strip_gating(lfirst(lc));
