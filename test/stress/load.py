@@ -117,6 +117,7 @@ class Load(ServerTest):
 
     def test_memory_over_executions(self):
         self.db.execute("SET plan_cache_mode = force_generic_plan")
+        self.db.execute("SET pg_pushdown.always_apply = on")
         self.db.execute(f"PREPARE month AS {MONTH.format('$1')} AND product = 1")
         self.assertIn("Key Filters", analyzed(self.db, "EXECUTE month(3)"))
 
