@@ -52,7 +52,7 @@ SELECT currval('calls');
 -- Keys that are not NULL where their side is missing
 SELECT about, fired(query), same_rows(query) FROM (VALUES
 	('control', 'SELECT 1 FROM a FULL JOIN b ON a.k = b.k WHERE coalesce(a.k, b.k) < 2'),
-	('FULL JOIN', 'SELECT 1 FROM a FULL JOIN b ON greatest(a.k, 2) = b.k WHERE coalesce(greatest(a.k, 2), b.k) < 3'),
+	('FULL JOIN', 'SELECT 1 FROM a FULL JOIN b ON (a.k IS NULL) = (b.k > 3) WHERE coalesce(a.k IS NULL, b.k > 3) > false'),
 	('LEFT JOIN', 'SELECT c.v FROM a LEFT JOIN b ON b.k = a.k AND greatest(b.k, 1) > 3 LEFT JOIN a c ON c.k = greatest(b.k, 1)')
 ) cases (about, query);
 
