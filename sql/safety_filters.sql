@@ -37,7 +37,7 @@ SELECT verdict($$SELECT * FROM generate_series(1, shaky(2)) d (k) LEFT JOIN fact
 SELECT verdict($$SELECT * FROM (SELECT k, max(v) v FROM dim GROUP BY k) d LEFT JOIN fact f USING (k) WHERE d.k <> 2$$);
 SELECT verdict($$SELECT * FROM dim d LEFT JOIN fact f USING (k) WHERE shaky(d.v) > 0$$);
 RESET pg_pushdown.reuse_broadcast;
-SELECT verdict($$SELECT * FROM dim d LEFT JOIN fact f ON f.k = shaky(d.k)$$);
+SELECT verdict($$SELECT * FROM dim d LEFT JOIN fact f ON f.k > shaky(d.k)$$);
 SELECT verdict($$SELECT * FROM dim d LEFT JOIN (SELECT k, max(v) v FROM fact GROUP BY k) g USING (k) LEFT JOIN fact f ON f.k = g.v$$);
 
 -- A restriction that cannot be copied may have guarded another.

@@ -13,7 +13,7 @@ PROOFS = {
     " get_collation_isdeterministic func_strict",
 }
 SAFE_ANSWER = {name: answer for answer, names in PROOFS.items() for name in names.split()}
-CALL = re.compile(rf"(?<=[\s(!])(?<!\n)({'|'.join(SAFE_ANSWER)})\(")
+CALL = re.compile(rf"(?<=[\s(!])(?<!\n)({'|'.join(SAFE_ANSWER)})\((?!\))")
 FUNCTION = re.compile(r"^(\w+)\(", re.M)
 
 
