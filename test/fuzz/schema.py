@@ -201,9 +201,12 @@ class Schema:
             f" INSERT INTO {name}_heir ({columns}) TABLE moved",
         ]
 
-    def partitioning(self):
+    def partitioning(self, above):
         """A partition key, and the bounds of its partitions."""
         column = self.random.choice("aaaaabct")
+        if above.startswith(("LIST (" + column, "LIST ((" + column)):
+            # Stock 15.18 and 16.14 wrongly prune a DEFAULT below a LIST on the same column.
+            column = "b" if column == "a" else "a"
         family = self.families[column]
         count = self.random.randint(2, 4)
         values = [quote(family.spellings(n)[0]) for n in range(KEYS)]
@@ -234,15 +237,15 @@ class Schema:
             ]
         return f"{method} ({key})", [*(f"FOR VALUES {bound}" for bound in bounds), "DEFAULT"]
 
-    def partition(self, table, name, columns, depth):
-        key, bounds = self.partitioning()
+    def partition(self, table, name, columns, depth, above=""):
+        key, bounds = self.partitioning(above)
         table.before += self.create(name, columns, f"PARTITION BY {key}")
         is_sharded = self.server.has_shards and name == "twin" and self.chance(0.15)
         for number, bound in enumerate(bounds):
             child = f"{name}_{number}"
             is_split = depth > 1 and number == 1
             if is_split:
-                self.partition(table, child, columns, depth - 1)
+                self.partition(table, child, columns, depth - 1, key)
             else:
                 table.before += self.create(child, columns, self.storage())
             table.before.append(f"ALTER TABLE {name} ATTACH PARTITION {child} {bound}")

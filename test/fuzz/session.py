@@ -60,10 +60,10 @@ class Session:
 
     def load(self, script):
         """Each statement commits, so that the loopback server sees its work."""
-        self.db.execute("SET pg_pushdown.enabled = off; SET statement_timeout = 0")
+        self.db.execute("RESET ALL; SET pg_pushdown.enabled = off")
         for statement in script:
             self.db.execute(statement)
-        self.db.execute("RESET pg_pushdown.enabled; RESET statement_timeout")
+        self.db.execute("RESET pg_pushdown.enabled")
         for setting in self.settings:
             self.db.execute(f"SET {setting}")
 
