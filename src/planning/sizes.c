@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "analysis/row_estimate.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_class.h"
@@ -238,9 +240,9 @@ measure_input(Input *input, bool may_guess)
 
 	if (input->typical != NULL && input->rel->baserestrictinfo != NIL)
 	{
-		double		fetched = input->tuples * indexed_share(input->level->root, input->typical);
+		double		fetched = rint(input->tuples * indexed_share(input->level->root, input->typical));
 
-		input->qual_cost = qual_cost(input);
+		input->qual_cost = fetched > 1 ? qual_cost(input) : 0;
 		input->scan_cost = Min(input->scan_cost + input->tuples * input->qual_cost,
 							   fetched * (FETCH_COST + input->qual_cost));
 	}
