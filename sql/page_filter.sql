@@ -33,6 +33,12 @@ SELECT condition, tested.* FROM unnest(ARRAY[
 SELECT id + 1 AS next, word, word, ctid IS NOT NULL AS has_ctid, tableoid::regclass FROM t WHERE id = 12;
 SELECT same_rows($$SELECT id, id, xmin, t FROM t WHERE id < 5$$);
 
+-- All columns as they are stored, also as the input of a sort
+CREATE TABLE whole AS TABLE t;
+ANALYZE whole;
+SELECT bool_or(node ? 'Page Filter') AS on_page, same_rows(query)
+FROM CAST('SELECT * FROM whole WHERE id > 2990 ORDER BY big' AS text) query, plan_nodes(query) node GROUP BY query;
+
 -- A parameter is read again for each outer row.
 SELECT n, (SELECT count(*) FROM t WHERE small = n AND word = 'w' || n) FROM generate_series(1, 3) n;
 

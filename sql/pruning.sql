@@ -81,6 +81,11 @@ ANALYZE band;
 SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN band b ON f.k BETWEEN b.column2 AND b.column3 WHERE b.column1 = 'two'$$);
 SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN band b ON f.k > b.column2 WHERE b.column1 = 'one'$$);
 SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN band b ON b.column2 >= f.k WHERE b.column3 = 12$$);
+CREATE TABLE period (tag text, r int4range);
+INSERT INTO period VALUES ('some', '[5,12)'), ('some', 'empty'), ('some', NULL), ('open', '(,3]'), ('open', '[95,)');
+ANALYZE period;
+SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN period p ON p.r @> f.k WHERE p.tag = 'some'$$);
+SELECT * FROM filters($$SELECT f.id FROM ranged f JOIN period p ON f.k <@ p.r WHERE p.tag = 'open'$$);
 
 -- A join on a function of the partition key, on a day of 25 hours
 SET timezone = 'America/Havana';

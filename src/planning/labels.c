@@ -41,8 +41,8 @@ keys_label(const Link *link)
 {
 	if (link->source == NULL)
 		return "an array element";
-	if (link->unwrapped != NULL)
-		return psprintf("the bounds of %s", keys_label(link->unwrapped));
+	if (link->written != NULL)
+		return psprintf("the bounds of %s", keys_label(link->written));
 	if (link->high == NULL)
 		return expression_label(link->source, link->low);
 	return psprintf("%s AND %s", expression_label(link->source, link->low),

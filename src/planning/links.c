@@ -20,15 +20,14 @@
 #include "analysis/expressions.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
-#include "nodes/keyscan/comparison.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "planning/implied_ranges.h"
 #include "planning/levels.h"
 #include "planning/links.h"
 #include "planning/partitions.h"
-#include "rules/support/wrapper_inverse.h"
 #include "utils/lsyscache.h"
 
 /* Keeps planning time linear when very many tables share one key. */
@@ -190,6 +189,9 @@ link_operands(PlanLevel *level, List *links, RestrictInfo *clause, bool target_i
 	if (targets == NIL || sources == NIL ||
 		!may_filter(clause, linitial(targets), linitial(sources)))
 		return links;
+	if (is_containment(op, target_is_left))
+		return list_concat(links, containment_links(make_link(linitial(targets), linitial(sources), KEYS_BETWEEN,
+															  list_make1_oid(InvalidOid), InvalidOid)));
 	if (families == NIL &&
 		(!interpret(op->opno, ((Side *) linitial(targets))->type, &shape, &families) ||
 		 shape == KEYS_EQUAL))
@@ -228,52 +230,6 @@ pair_bounds(List *links)
 		}
 	}
 	return list_difference_ptr(links, absorbed);
-}
-
-/*
- * "ts::date = d.day" says nothing that partitions or an index on ts could
- * use, but it does confine ts to a range around each day.
- */
-static Link *
-unwrap_link(Link *link)
-{
-	Input	   *target = link->target;
-	Node	   *value = (Node *) link->low;
-	WrappedColumn wrapped;
-	Side		column = {target};
-	Side		low = {link->source};
-	Link	   *range;
-
-	if (link->shape != KEYS_EQUAL || as_column(link->key) != NULL || target->typical == NULL ||
-		link->spec.family != usual_family(link->spec.target_type) ||
-		!can_bound_by_type(exprType(value)) ||
-		!match_wrapped_column((Node *) link->key, NULL, &wrapped) ||
-		as_column((Expr *) wrapped.column) == NULL)
-		return NULL;
-
-	column.expr = (Expr *) wrapped.column;
-	column.type = getBaseType(exprType(wrapped.column));
-	low.expr = (Expr *) column_bound(&wrapped, value, (BoundRequest) {.upper = false});
-	low.type = exprType((Node *) low.expr);
-	range = make_link(&column, &low, KEYS_BETWEEN, list_make1_oid(usual_family(column.type)), InvalidOid);
-	range->high = (Expr *) column_bound(&wrapped, value, (BoundRequest) {.upper = true});
-	range->unwrapped = link;
-	return range;
-}
-
-static List *
-add_unwrapped_links(List *links)
-{
-	List	   *all = list_copy(links);
-
-	foreach_ptr(Link, link, links)
-	{
-		Link	   *range = unwrap_link(link);
-
-		if (range != NULL)
-			all = lappend(all, range);
-	}
-	return all;
 }
 
 List *

@@ -61,7 +61,7 @@ typedef struct Link
 	KeySpec		spec;
 	List	   *families;		/* all in which the operator is equality */
 	EquivalenceClass *class;	/* if that is where the link comes from */
-	const struct Link *unwrapped;	/* the equality that implies this range */
+	const struct Link *written;	/* the condition that implies this range */
 } Link;
 
 struct Source

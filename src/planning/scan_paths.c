@@ -28,6 +28,8 @@
 #define MIN_PAGE_TEST_TUPLES 2000
 #define MIN_PARTITION_TUPLES 300
 
+#define WIDE_TUPLES_PER_PAGE 100
+
 /* Whether every column that is needed can be had from a stored tuple. */
 static bool
 needs_only_stored_columns(RelOptInfo *rel)
@@ -209,13 +211,13 @@ replace_partial_paths(Leaf *leaf, bool reads_heap)
 }
 
 /*
- * In a statement that we change anyway, a scan with no condition still gains
- * from reading ahead and from deforming only the columns that it needs.
+ * In a statement that we change anyway, a scan of wide rows gains even with
+ * no condition: it reads ahead, and deforms only the columns that it needs.
  */
 static bool
-is_changed_statement(void)
+gains_without_conditions(RelOptInfo *rel)
 {
-	return pushdown_enable_page_filter &&
+	return pushdown_enable_page_filter && rel->tuples < (double) rel->pages * WIDE_TUPLES_PER_PAGE &&
 		(current_statement->has_filters || current_statement->was_rewritten);
 }
 
@@ -225,7 +227,7 @@ may_gain_without_filters(RelOptInfo *rel)
 {
 	double		least = rel->reloptkind == RELOPT_BASEREL ? MIN_PAGE_TEST_TUPLES : MIN_PARTITION_TUPLES;
 
-	if (rel->rtekind != RTE_RELATION || (rel->baserestrictinfo == NIL && !is_changed_statement()))
+	if (rel->rtekind != RTE_RELATION || (rel->baserestrictinfo == NIL && !gains_without_conditions(rel)))
 		return false;
 	if (pushdown_always_apply)
 		return true;
@@ -260,7 +262,7 @@ add_key_scan_paths(PlannerInfo *root, RelOptInfo *rel, Input *input)
 			leaf->conditions = lappend(leaf->conditions, restriction);
 	if (!pushdown_enable_page_filter && may_gain_without_filters(rel))
 		report_declined("page_filter", leaf->rte->eref->aliasname, &switched_off);
-	reads_heap = (has_filters || leaf->conditions != NIL || is_changed_statement()) &&
+	reads_heap = (has_filters || leaf->conditions != NIL || gains_without_conditions(rel)) &&
 		can_read_heap(leaf);
 	if (!has_filters && !reads_heap)
 		return;

@@ -342,7 +342,7 @@ source_key_hazard(const Source *source, const Link *link)
 		"the other side's key is an expression that depends on an outer query or on the session"
 	};
 	Node	   *keys = (Node *) list_make2(link->low, link->high);
-	const Link *written = link->unwrapped ? link->unwrapped : link;
+	const Link *written = link->written ? link->written : link;
 	Source		with_keys = *source;
 
 	/* With no third input to discard rows first, the join computes them all. */

@@ -99,6 +99,24 @@ add_array_links(Input *input)
 	}
 }
 
+/*
+ * Whether core's nested loop can search an index for each key.  For equal keys
+ * it would search every partition, where a filter can combine with pruning.
+ */
+static bool
+suits_index_loop(const Link *link)
+{
+	Input	   *target = link->target;
+	PlannerInfo *root = target->level->root;
+	IndexOptInfo *index;
+
+	if (link->written != NULL ||
+		(link->shape == KEYS_EQUAL ? target->typical != target->rel : stops_early(root)))
+		return false;
+	index = index_on(target->typical, translate_down(root, link->key, target->rel, target->typical));
+	return index != NULL && (index->relam == BTREE_AM_OID || link->shape == KEYS_BETWEEN);
+}
+
 /* A quick look, before anything is spent on statistics. */
 static bool
 is_promising(const Link *link)
@@ -106,7 +124,6 @@ is_promising(const Link *link)
 	static const Hazard few_keys = {"there are so few keys that the join can look them up in an index"};
 	Input	   *source = link->source;
 	Input	   *target = link->target;
-	IndexOptInfo *index;
 
 	if (target->has_subquery)
 		return true;
@@ -115,9 +132,7 @@ is_promising(const Link *link)
 	if (pushdown_always_apply)
 		return true;
 
-	index = target->typical == target->rel ? index_on(target->rel, link->key) : NULL;
-	if (index != NULL && index->relam == BTREE_AM_OID && source->rows <= FEW_KEYS &&
-		link->shape == KEYS_EQUAL)
+	if (source->rows <= FEW_KEYS && suits_index_loop(link))
 	{
 		report_link(link, &few_keys);
 		return false;

@@ -62,6 +62,11 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 
 	state->eflags = eflags;
 	state->table = join_table(state);
+	if (plan_number(state, NUMBER_READS_HEAP) && returns_stored_tuples(&node->ss))
+	{
+		state->returns_stored_tuples = true;
+		node->ss.ps.resultopsfixed = false;
+	}
 	if (child_plan(state) != NULL && !child_can_wait(state))
 		state->child = start_child(node, child_plan(state), eflags);
 }

@@ -71,6 +71,30 @@ plan_direct_result(Reading *reading, ScanState *scan)
 	return plan_reading(reading, scan, references, true);
 }
 
+/*
+ * Whether the target list is the stored tuple as it stands.  A parent that
+ * keeps rows, such as a sort, can copy that faster than it can form one.
+ */
+bool
+returns_stored_tuples(ScanState *scan)
+{
+	List	   *inputs = ((CustomScan *) scan->ps.plan)->custom_scan_tlist;
+	TupleDesc	desc = RelationGetDescr(scan->ss_currentRelation);
+
+	if (list_length(scan->ps.plan->targetlist) != desc->natts)
+		return false;
+	foreach_node(TargetEntry, entry, scan->ps.plan->targetlist)
+	{
+		TargetEntry *input = IsA(entry->expr, Var) ?
+			list_nth(inputs, ((Var *) entry->expr)->varattno - 1) : NULL;
+
+		if (input == NULL || castNode(Var, input->expr)->varattno != entry->resno ||
+			TupleDescAttr(desc, entry->resno - 1)->atthasmissing)
+			return false;
+	}
+	return true;
+}
+
 static HeapReader *
 begin_heap(KeyScanState *state)
 {
@@ -174,6 +198,19 @@ read_row(const Reading *reading, HeapTupleHeader tuple, TupleTableSlot *identity
 	slot->tts_nvalid = (AttrNumber) slot->tts_tupleDescriptor->natts;
 }
 
+static TupleTableSlot *
+store_tuple(HeapReader *reader, HeapTupleHeader tuple, TupleTableSlot *identity)
+{
+	reader->stored = (HeapTupleData) {
+		.t_len = ItemIdGetLength(PageGetItemId(reader->page, reader->rows[reader->position])),
+		.t_self = identity->tts_tid,
+		.t_tableOid = identity->tts_tableOid,
+		.t_data = tuple,
+	};
+	return ExecStoreBufferHeapTuple(&reader->stored, reader->page_slot,
+									((HeapScanDesc) reader->scan)->rs_cbuf);
+}
+
 TupleTableSlot *
 next_heap_row(KeyScanState *state)
 {
@@ -212,6 +249,8 @@ next_heap_row(KeyScanState *state)
 				continue;
 		}
 
+		if (state->returns_stored_tuples)
+			return store_tuple(reader, tuple, current);
 		read_row(&reader->returned, tuple, current);
 		if (!reader->needs_projection)
 			return reader->returned.slot;

@@ -66,7 +66,8 @@ typedef struct Reading
 typedef struct HeapReader
 {
 	TableScanDesc scan;
-	TupleTableSlot *page_slot;	/* only to turn pages with */
+	TupleTableSlot *page_slot;	/* turns the pages, and returns stored tuples */
+	HeapTupleData stored;
 	Reading		checked;		/* what row tests and quals need */
 	Reading		returned;		/* what the target list needs */
 	bool		needs_projection;
@@ -93,6 +94,7 @@ typedef struct KeyScanState
 	TableState *table;
 	ScanMode	mode;
 	bool		is_pruned;		/* kept up to date by the table */
+	bool		returns_stored_tuples;
 	bool		has_handed_over;
 	PlanState  *child;			/* NULL until needed, if it can wait */
 	HeapReader *heap;			/* NULL until needed */
@@ -118,6 +120,7 @@ extern int	select_rows(KeyScanState *state, Schedule *schedule, Page page,
 extern bool passes_row_checks(KeyScanState *state);
 
 /* heap.c */
+extern bool returns_stored_tuples(ScanState *scan);
 extern TupleTableSlot *next_heap_row(KeyScanState *state);
 extern void rescan_heap(HeapReader *reader);
 extern void end_heap(HeapReader *reader);

@@ -5,7 +5,7 @@
 #ifndef PUSHDOWN_COLUMN_RANGES_H
 #define PUSHDOWN_COLUMN_RANGES_H
 
-#include "rules/support/wrapper_inverse.h"
+#include "analysis/wrapper_inverse.h"
 
 /* How to write a bound that does not fold to a constant. */
 typedef enum BoundStyle

@@ -5,14 +5,9 @@
 #ifndef PUSHDOWN_QUERY_BUILDER_H
 #define PUSHDOWN_QUERY_BUILDER_H
 
+#include "analysis/expr_builder.h"
 #include "nodes/parsenodes.h"
 
-extern Node *make_bigint(int64 value);
-extern Node *make_call(Oid function, List *args);
-extern Node *make_binary_op(Oid operator, Node *left, Node *right, Oid collation);
-extern Node *make_extreme(MinMaxOp op, List *args);
-extern Node *make_case(Node *condition, Node *result, Node *otherwise);
-extern Node *make_null_test(Node *arg, NullTestType type);
 extern Node *make_sublink(SubLinkType type, Query *query);
 
 extern Query *make_select(void);
