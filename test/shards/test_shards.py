@@ -4,8 +4,9 @@ import os
 import unittest
 from contextlib import ExitStack
 
-from cluster import PORT, SUPERUSER, scratch_server, stop_servers_on_sigterm
 from psycopg import OperationalError, sql
+
+from cluster import PORT, SUPERUSER, scratch_server, stop_servers_on_sigterm
 
 PG_CONFIG = os.environ["PG_CONFIG"]
 SHARDS = 3
@@ -113,7 +114,7 @@ class Shards(unittest.TestCase):
 
     def test_too_many_keys_are_sent_as_their_bounds(self):
         self.db.execute("SET LOCAL pg_pushdown.always_apply = on")
-        query = "SELECT count(fact.id) FROM generate_series(2, 30000, 2) id LEFT JOIN fact USING (id)"
+        query = "SELECT count(k) FROM generate_series(2, 30000, 2) id LEFT JOIN fact USING (id)"
         self.assertEqual(sum(rows for rows, _ in self.remote_scans(query).values()), 22499)
         self.assertEqual(self.rows(query, "on"), [(15000,)])
 
