@@ -82,6 +82,7 @@ struct Source
 	bool		is_sole_reading;	/* and must */
 
 	bool		is_used;
+	bool		is_sure;		/* some filter has no index loop to lose to */
 	List	   *requests;		/* a KeyRequest for each set that it builds */
 	int64		tag;			/* identifies its Query */
 	bool		is_planned;		/* no more can be requested */

@@ -81,6 +81,7 @@ use_filter(Filter *filter)
 	if (filter->keys != NULL)
 		return;
 	use_source(filter->source);
+	filter->source->is_sure |= !filter->is_indexed;
 	filter->keys = find_request(filter);
 	if (above == NULL)
 		return;

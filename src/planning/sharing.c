@@ -178,6 +178,14 @@ add_shared_path(Source *source)
 	RelOptInfo *rel = source->input->rel;
 	CustomPath *path = makeNode(CustomPath);
 
+	/* If its keys go unused, the partitions are planned again for nothing. */
+	if (!source->is_sole_reading && !source->is_sure && source->input->ntables > 1 &&
+		source->input->qual_cost == 0)
+	{
+		source->is_shared = false;
+		return;
+	}
+
 	path->path.pathtype = T_CustomScan;
 	path->path.parent = rel;
 	path->path.pathtarget = rel->reltarget;
