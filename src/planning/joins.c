@@ -13,12 +13,16 @@
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
+#include "planning/benefit.h"
 #include "planning/joins.h"
 #include "planning/levels.h"
 #include "utils/lsyscache.h"
 
 /* Below this, both sides are too cheap to hold many rows. */
 #define RISKY_COST (10000 * cpu_tuple_cost)
+
+#define MANY_SORT_KEYS 4
+#define MANY_SORTED_ROWS 100000
 
 static void
 set_class_selectivity(PlannerInfo *root, const Filter *filter, RelOptInfo *outer,
@@ -31,6 +35,21 @@ set_class_selectivity(PlannerInfo *root, const Filter *filter, RelOptInfo *outer
 			clause->norm_selec = filter->join_selectivity;
 }
 
+/*
+ * Core prices a sort on many keys like a sort on one, and below the sending of
+ * its rows through a Gather.  Told how many rows there are, it would take such
+ * a sort out of the workers.
+ */
+static bool
+would_lose_parallel_sort(const Input *input)
+{
+	PlannerInfo *root = input->level->root;
+
+	return root->glob->parallelModeOK && max_parallel_workers_per_gather > 0 &&
+		list_length(root->parse->groupClause) >= MANY_SORT_KEYS &&
+		input->rows * combined_effect(input->filters) >= MANY_SORTED_ROWS;
+}
+
 /* Gives core our estimate of a join, where we know that its own is far off. */
 void
 correct_join_estimates(Input *input)
@@ -40,7 +59,7 @@ correct_join_estimates(Input *input)
 		const Link *link = filter->link;
 
 		if (filter->join_selectivity == 0 || filter->above != NULL || link->class == NULL ||
-			!list_member_ptr(input->filters, filter))
+			!list_member_ptr(input->filters, filter) || would_lose_parallel_sort(input))
 			continue;
 		set_class_selectivity(input->level->root, filter, link->source->rel, input->rel);
 		set_class_selectivity(input->level->root, filter, input->rel, link->source->rel);
