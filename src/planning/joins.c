@@ -36,9 +36,9 @@ set_class_selectivity(PlannerInfo *root, const Filter *filter, RelOptInfo *outer
 }
 
 /*
- * Core prices a sort on many keys like a sort on one, and below the sending of
- * its rows through a Gather.  Told how many rows there are, it would take such
- * a sort out of the workers.
+ * Core prices a sort, however many keys it has, below sending its rows through
+ * a Gather.  Told how many rows there are, it would take the sort for a wide
+ * grouping or a window out of the workers.
  */
 static bool
 would_lose_parallel_sort(const Input *input)
@@ -46,7 +46,7 @@ would_lose_parallel_sort(const Input *input)
 	PlannerInfo *root = input->level->root;
 
 	return root->glob->parallelModeOK && max_parallel_workers_per_gather > 0 &&
-		list_length(root->parse->groupClause) >= MANY_SORT_KEYS &&
+		(list_length(root->parse->groupClause) >= MANY_SORT_KEYS || root->parse->hasWindowFuncs) &&
 		input->rows * combined_effect(input->filters) >= MANY_SORTED_ROWS;
 }
 
