@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <math.h>
+
 #include "catalog/pg_am.h"
 #include "guc.h"
 #include "optimizer/cost.h"
@@ -89,6 +91,14 @@ leaf_selectivity(const Filter *filter)
 	return filter->prunes ? filter->selectivity / filter->scanned : filter->selectivity;
 }
 
+/* How many times more than a probe a scan costs, if no page is read from disk. */
+static double
+cached_headroom(RelOptInfo *rel, const Filter *filter)
+{
+	return (rel->pages * PAGE_COST + rel->tuples * TEST_COST) /
+		(rel->tuples * leaf_selectivity(filter) * FETCH_COST + filter->nkeys * DESCENT_COST);
+}
+
 static int
 most_selective_indexed(Leaf *leaf)
 {
@@ -138,6 +148,10 @@ find_probe(Leaf *leaf, Cost heap_cost, Probe *probe)
 		 probe->path->total_cost + (by_keys ? filter->nkeys * DESCENT_COST : 0));
 
 	headroom = pushdown_always_apply ? MAX_PROBE_KEYS : heap_cost / probe->cost;
+
+	/* Core assumes reads from disk; meet halfway with what cached pages cost. */
+	if (by_keys && !pushdown_always_apply)
+		headroom = Max(headroom, sqrt(headroom * cached_headroom(leaf->rel, filter)));
 	if (by_keys)
 		probe->max_keys = request_array(filter, (int) Max(1, Min(filter->nkeys * headroom, MAX_PROBE_KEYS)));
 	else

@@ -196,6 +196,21 @@ fallback_selectivity(const Filter *filter)
 	return filter->source->is_restricted ? pushdown_fallback_filter_ratio : 1;
 }
 
+/* The share of an input's rows that its restrictions on the key alone keep. */
+static Selectivity
+share_by_key(Input *input, Expr *key)
+{
+	List	   *on_key = NIL;
+	Comparison	comparison;
+
+	if (input == NULL)
+		return 1;
+	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
+		if (as_comparison(restriction->clause, &comparison) && equal(comparison.column, as_column(key)))
+			on_key = lappend(on_key, restriction);
+	return clauselist_selectivity(input->level->root, on_key, 0, JOIN_INNER, NULL);
+}
+
 static void
 estimate_equality(Filter *filter)
 {
@@ -216,6 +231,10 @@ estimate_equality(Filter *filter)
 		filter->selectivity = Min(1, filter->nkeys / domain);
 		if (2 * domain < source.distinct)
 			filter->join_selectivity = filter->selectivity / filter->nkeys;
+
+		/* If both sides restrict the key, it is likely to the same values. */
+		if (share_by_key(filter->link->source, filter->link->low) < 1)
+			filter->selectivity /= Max(share_by_key(filter->target, filter->key), filter->selectivity);
 	}
 }
 
