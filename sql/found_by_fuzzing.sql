@@ -69,5 +69,14 @@ SELECT same_rows(query) FROM (VALUES
 	($$SELECT t.a, p.id FROM prices p LEFT JOIN (SELECT * FROM twins ORDER BY id) t ON p.id = t.a AND t.b = t.a$$)
 ) cases (query);
 
+-- An arm's statistics are not of the type that a filter on its set operation compares.
+CREATE TABLE repeated AS SELECT i % 3 AS n FROM generate_series(1, 50000) i;
+ANALYZE repeated;
+SET pg_pushdown.always_apply = off;
+SELECT same_rows($$
+	WITH w AS (SELECT n::numeric FROM numbers INTERSECT TABLE repeated)
+	SELECT * FROM w x, w y WHERE x.n < 2.5$$);
+SET pg_pushdown.always_apply = on;
+
 SET client_min_messages = warning;
 DROP SCHEMA found CASCADE;

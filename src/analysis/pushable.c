@@ -293,16 +293,22 @@ is_union_all(Query *query)
 	return query->setOperations != NULL && !has_set_operation(query->setOperations, SETOP_NONE);
 }
 
+/* An arm's columns may be of other types than those of its set operation. */
+bool
+filter_fits_arm(Query *arm, Node *filter)
+{
+	foreach_node(Var, column, pull_var_clause(filter, 0))
+		if (exprType(output_expression(column, arm)) != column->vartype)
+			return false;
+	return true;
+}
+
 static bool
 planner_pushes_into_arm(Query *arm, Node *filter)
 {
 	const Hazard *hazard;
-	ListCell   *lc;
 
-	foreach(lc, pull_var_clause(filter, 0))
-		if (exprType(output_expression(lfirst(lc), arm)) != lfirst_node(Var, lc)->vartype)
-			return false;
-	return arm->setOperations == NULL && arm->groupingSets == NIL &&
+	return filter_fits_arm(arm, filter) && arm->setOperations == NULL && arm->groupingSets == NIL &&
 		pushable_part(arm, filter, false, &hazard) == filter;
 }
 

@@ -16,6 +16,7 @@ extern Node *filter_on_inputs(Query *subquery, Node *filter);
 extern List *column_equalities(Query *subquery, AttrNumber column);
 extern bool column_is_rolled_up(Query *subquery, AttrNumber column);
 extern bool is_union_all(Query *query);
+extern bool filter_fits_arm(Query *arm, Node *filter);
 extern bool planner_pushes_filter(Query *subquery, Node *filter);
 
 #endif							/* PUSHDOWN_PUSHABLE_H */

@@ -177,9 +177,11 @@ filters_below(Query *query, List *filters)
 		const Hazard *hazard;
 		Node	   *part = pushable_part(query, lfirst(lc), false, &hazard);
 
-		if (part != NULL && query->setOperations == NULL)
+		if (part == NULL || !filter_fits_arm(query, part))
+			continue;
+		if (query->setOperations == NULL)
 			part = canonical_expr(query, filter_on_inputs(query, part));
-		if (part != NULL && !expr_inputs(part).immovable)
+		if (!expr_inputs(part).immovable)
 			below = lappend(below, part);
 	}
 	return below;
