@@ -109,8 +109,8 @@ def create_cluster(pg_config: str, data: Path) -> None:
 
 
 @contextmanager
-def running(pg_config: str, data: Path, settings: Settings) -> Iterator[Server]:
-    """Run a server on an existing data directory."""
+def running(pg_config: str, data: Path, settings: Settings, stop: str = "fast") -> Iterator[Server]:
+    """Run a server on an existing data directory; stop is pg_ctl's shutdown mode."""
     pg_ctl = program(pg_config, "pg_ctl")
     if not (data / "PG_VERSION").exists():
         raise RuntimeError(f"{data} is not a data directory")
@@ -128,7 +128,7 @@ def running(pg_config: str, data: Path, settings: Settings) -> Iterator[Server]:
             yield server
         finally:
             if is_running(pg_ctl, data):
-                run_as_server(pg_ctl, "stop", "-D", data, "-m", "fast", "-t", "600")
+                run_as_server(pg_ctl, "stop", "-D", data, "-m", stop, "-t", "600")
 
 
 def is_running(pg_ctl: Path, data: Path) -> bool:
@@ -144,5 +144,6 @@ def scratch_server(pg_config: str, settings: Settings) -> Iterator[Server]:
     """Run a server on a new cluster, and remove it afterwards."""
     with server_folder() as folder:
         create_cluster(pg_config, folder / "data")
-        with running(pg_config, folder / "data", settings) as server:
+        # A fast shutdown can hang if it meets the restart after a crash.
+        with running(pg_config, folder / "data", settings, "immediate") as server:
             yield server
