@@ -148,6 +148,8 @@ class Expressions:
     def join_condition(self, left, right):
         dice = self.dice
         family = self.families[dice.pick("a", "a", "a", "a", "a", "c", "v")]
+        if family.ranges and dice.chance(4):
+            return self.containment(dice.pick(*left), dice.pick(*right), family)
         form = dice.weighted(
             (70, "{0} = {1}"),
             (8, "{1} = {0}"),
@@ -166,6 +168,21 @@ class Expressions:
         if dice.chance(5):
             text += f" AND {self.key(left, SMALL)} = {self.key(right, SMALL)}"
         return text
+
+    def containment(self, near, far, family):
+        """A NULL leaves an end open, and equal ends may make the range empty."""
+        dice = self.dice
+        kind, element = dice.pick(*family.ranges)
+        low, high = (
+            f"({end})::{element}"
+            for end in (self.key([far], family), self.range_end([far], family))
+        )
+        ends = dice.pick(
+            *[f"least({low}, {high}), greatest({low}, {high})"] * 4, f"{low}, NULL", f"NULL, {high}"
+        )
+        span = f"{kind}({ends}, '{dice.pick('[)', '[]', '(]', '()')}')"
+        value = f"({self.key([near], family)})::{element}"
+        return dice.pick(f"{value} <@ {span}", f"{span} @> {value}")
 
     def range_end(self, scope, family):
         if "b" in scope[0].columns and family is self.families["b"]:

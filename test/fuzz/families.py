@@ -22,6 +22,8 @@ class Family:
     canonical: str = "{}"
     collation: str = ""
     has_min: bool = True
+    # Range types, each with the type of its elements.
+    ranges: tuple = ()
 
 
 def integers(types, value, extremes):
@@ -32,6 +34,7 @@ def integers(types, value, extremes):
         ("({} + 1)", "({} / 2)", "({})::bigint", "(-{})", "({})::int", "abs({})"),
         ("{x} % 3 = 1", "({x})::numeric < {literal}", "({x})::float8 = {literal}",
          "({x})::numeric >= {n}.5", "({x})::bigint IN ({literal}, {n})"),
+        ranges=(("int4range", "int"), ("int8range", "bigint")),
     )  # fmt: skip
 
 
@@ -92,6 +95,7 @@ TIMES = Family(
      "extract(month FROM {x}) = {n}", "({x})::timestamp >= {literal}",
      "({x})::timestamptz < {literal}", "({x} AT TIME ZONE 'Asia/Tokyo')::date = '2024-03-10'",
      "{x} < now() - interval '{n} days'", "to_char({x}, 'YYYY-MM') = '2024-0{n}'"),
+    ranges=(("daterange", "date"), ("tsrange", "timestamp"), ("tstzrange", "timestamptz")),
 )  # fmt: skip
 OTHERS = (
     Family(("uuid",), lambda n: [f"{n:032x}"], ("f" * 32,), has_min=False),

@@ -11,6 +11,7 @@ PATTERNS = {
     "page filter": r'"Page Filter"',
     "key filter: equality": r'"Key Filters": .* = ',
     "key filter: range": r'"Key Filters": .* BETWEEN ',
+    "key filter: range value": r'"Key Filters": .* BETWEEN the bounds of ',
     "key filter: bound": r'"Key Filters": .* [<>]= ',
     "key filter: array": r'"Key Filters": .*an array element',
     "partitions skipped": r'"Partitions Skipped": [1-9]',

@@ -11,6 +11,7 @@ TIMEOUT = "57014"
 
 # Errors that depend on which rows a plan happens to evaluate.
 ROW_ERRORS = ("21", "22", "23", "2F", "42P22", "0A000")
+OVERFLOWS = ("22003", "22008")
 
 # Other plans that stock might have chosen.
 JOINS = ("hashjoin", "mergejoin", "nestloop")
@@ -28,6 +29,7 @@ OTHER_PLANS = [
 SAME = "same answer"
 INVALID = "stock raised an error"
 UNDECIDED = "the outcome depends on the plan"
+SPARED = "an overflow in an input that stock skipped"
 SLOW = "timed out"
 
 
@@ -83,10 +85,10 @@ def compare(session, case):
         return INVALID
     if answer(case, ours) == answer(case, stock):
         return SAME
-    if ours.sqlstate and stock_was_spared(session, case):
-        return UNDECIDED
     if stock_varies(session, case, stock):
         return UNDECIDED
+    if ours.sqlstate in OVERFLOWS and stock_was_spared(session, case):
+        return SPARED
     if ours.sqlstate:
         return error_fault(ours)
     return Fault("wrong answer", f"off {stock.results!s:.300}, on {ours.results!s:.300}")

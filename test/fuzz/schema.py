@@ -204,8 +204,7 @@ class Schema:
     def partitioning(self, above):
         """A partition key, and the bounds of its partitions."""
         column = self.random.choice("aaaaabct")
-        if above.startswith(("LIST (" + column, "LIST ((" + column)):
-            # Stock 15.18 and 16.14 wrongly prune a DEFAULT below a LIST on the same column.
+        if self.server.loses_default and above.startswith(("LIST (" + column, "LIST ((" + column)):
             column = "b" if column == "a" else "a"
         family = self.families[column]
         count = self.random.randint(2, 4)
