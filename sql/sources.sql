@@ -70,6 +70,38 @@ RESET ALL;
 SET search_path = sources, public;
 SET max_parallel_workers_per_gather = 0;
 
+-- Nor is anything that bad data can break, when the join may skip it for want of partners.
+CREATE TABLE dirty AS SELECT k, k % 5 AS n, value, to_jsonb(value) AS doc FROM setting;
+CREATE DOMAIN positive AS int CHECK (VALUE > 0);
+ANALYZE dirty;
+SET pg_pushdown.always_apply = on;
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SET enable_material = off;
+SELECT source, same_rows(format('SELECT id FROM fact JOIN %s d USING (k) WHERE id + 0 < 0 AND id + 1 < 0', source))
+FROM unnest(ARRAY[
+	'(SELECT k FROM dirty WHERE 10 / n > 2)',
+	'(SELECT k FROM dirty WHERE 10 / nullif(n, 1) > 2)',
+	'(SELECT k FROM dirty WHERE CASE WHEN 10 / n > 2 THEN k > 0 END)',
+	'(SELECT k FROM dirty GROUP BY k HAVING CASE WHEN min(n) > 0 THEN sum(10 / n) > 2 END OFFSET 0)',
+	'(SELECT k FROM dirty WHERE mod(10, n) > 0)',
+	'(SELECT k FROM dirty WHERE ln(n) > 1)',
+	'(SELECT k FROM dirty WHERE doc::int > 2)',
+	'(SELECT k FROM dirty WHERE n::positive > 2)',
+	'(SELECT value::int AS k FROM dirty)',
+	'(SELECT k FROM dirty GROUP BY k HAVING 10 / sum(n) > 2 OFFSET 0)',
+	'(SELECT k FROM (SELECT k, sum(n) AS n FROM dirty GROUP BY k OFFSET 0) g WHERE 10 / n > 2)',
+	'(SELECT k FROM dirty WHERE 10 / n > 2 UNION ALL SELECT k FROM dim OFFSET 0)']) source;
+SELECT same_rows($$WITH inverse AS MATERIALIZED (SELECT k, 10 / n FROM dirty), keys AS MATERIALIZED (SELECT k FROM inverse)
+	SELECT id FROM fact JOIN keys USING (k) WHERE id + 0 < 0 AND id + 1 < 0$$);
+RESET ALL;
+SET search_path = sources, public;
+SET max_parallel_workers_per_gather = 0;
+
+-- These divisors are not zero.
+SELECT * FROM filters($$SELECT id FROM fact JOIN dim USING (k) WHERE dim.k / 100 < 4 AND 1000 / nullif(town, 0) < 70$$);
+SELECT * FROM filters($$SELECT id FROM fact JOIN dim USING (k) WHERE CASE WHEN town <> 0 THEN 1000 / town > 200 END$$);
+
 -- A generic plan takes new keys at each run.
 SET plan_cache_mode = force_generic_plan;
 SET pg_pushdown.always_apply = on;

@@ -11,6 +11,7 @@
 
 #include "analysis/conjuncts.h"
 #include "analysis/expressions.h"
+#include "analysis/fragility.h"
 #include "analysis/repeatable.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_type.h"
@@ -18,10 +19,8 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
-#include "parser/parse_coerce.h"
 #include "planning/sizes.h"
 #include "planning/sources.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 /* Past these, a second reading is worth avoiding. */
@@ -42,34 +41,11 @@ is_bound_to_plan(Node *node, void *context)
 	return expression_tree_walker(node, is_bound_to_plan, context);
 }
 
-/* Whether it parses a column or divides by one, which everyday data can break. */
-static bool
-is_fragile(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, CoerceViaIO) && contain_var_clause(node) && expr_may_raise(node) &&
-		TypeCategory(exprType(node)) != TYPCATEGORY_STRING)
-		return true;
-	if (IsA(node, FuncExpr) && contain_var_clause(node) &&
-		list_member_oid(list_make3_oid(F_TO_DATE, F_TO_NUMBER, F_TO_TIMESTAMP_TEXT_TEXT),
-						((FuncExpr *) node)->funcid))
-		return true;
-	if (IsA(node, OpExpr) && contain_var_clause(get_rightop(node)) &&
-		(get_opname(((OpExpr *) node)->opno)[0] == '/' || get_opname(((OpExpr *) node)->opno)[0] == '%') &&
-		TypeCategory(exprType(node)) == TYPCATEGORY_NUMERIC)
-		return true;
-	return expression_tree_walker(node, is_fragile, context);
-}
-
 static bool
 can_copy(const Input *input, RestrictInfo *restriction)
 {
-	bool		has_index = input->typical != NULL && input->typical->indexlist != NIL;
-
-	/* Through an index, the join may never come across the rows that fail. */
 	return !is_bound_to_plan((Node *) restriction->clause, NULL) &&
-		!(has_index && is_fragile((Node *) restriction->clause, NULL));
+		!is_fragile(input->level->root, (Node *) restriction->clause);
 }
 
 /* Whether it reads a Param that none of the level's own InitPlans sets. */
@@ -94,6 +70,17 @@ rte_expressions(RangeTblEntry *rte)
 	return (Node *) list_make3(rte->functions, rte->values_lists, rte->tablesample);
 }
 
+/* A planned subquery holds the restrictions that core has pushed into it. */
+static bool
+has_fragile_query(const Input *input)
+{
+	PlannerInfo *subroot = input->rel->subroot;
+
+	return input->rte->rtekind != RTE_RELATION &&
+		is_fragile(input->level->root,
+				   (Node *) list_make3(input->rte, input->rte->subquery, subroot ? subroot->parse : NULL));
+}
+
 static const Hazard *
 kind_hazard(const Input *input)
 {
@@ -106,6 +93,10 @@ kind_hazard(const Input *input)
 	static const Hazard filtered = {
 		"the side that has the keys is itself filtered by the join"
 	};
+	static const Hazard fragile = {
+		"the subquery that has the keys could fail on rows that the join may skip",
+		"Divide by NULLIF (divisor, 0), and keep casts from text out of the subquery."
+	};
 	RangeTblEntry *rte = input->rte;
 
 	if (input->rel->lateral_relids != NULL || is_bound_to_plan(rte_expressions(rte), NULL) ||
@@ -117,7 +108,7 @@ kind_hazard(const Input *input)
 	foreach_ptr(Filter, offer, input->offers)
 		if (offer->is_mandatory)
 			return &filtered;
-	return NULL;
+	return has_fragile_query(input) ? &fragile : NULL;
 }
 
 static const Hazard *
@@ -343,11 +334,13 @@ source_key_hazard(const Source *source, const Link *link)
 	};
 	Node	   *keys = (Node *) list_make2(link->low, link->high);
 	const Link *written = link->written ? link->written : link;
+	Node	   *written_keys = (Node *) list_make2(written->low, written->high);
 	Source		with_keys = *source;
 
-	/* With no third input to discard rows first, the join computes them all. */
-	if ((expr_may_raise((Node *) written->low) || expr_may_raise((Node *) written->high)) &&
-		(!source->is_complete || list_length(source->level->input_list) > 2))
+	/* With no third input to discard rows first, a hash join computes them all. */
+	if (expr_may_raise(written_keys) &&
+		(!source->is_complete || list_length(source->level->input_list) > 2 ||
+		 is_fragile(source->level->root, written_keys)))
 		return &may_raise;
 
 	note_expressions(&with_keys, keys);

@@ -8,7 +8,7 @@ from pathlib import Path
 # Proofs that answer yes or no, and the answer that lets an optimization go ahead.
 PROOFS = {
     "false": "contain_volatile_functions contain_nonstrict_functions contain_leaked_vars"
-    " expr_may_raise is_nullable is_bound_to_plan reads_enclosing_query",
+    " expr_may_raise is_fragile is_nullable is_bound_to_plan reads_enclosing_query",
     "true": "can_share may_filter is_leakproof restriction_is_securely_promotable"
     " get_collation_isdeterministic func_strict",
 }
