@@ -10,6 +10,7 @@ from psycopg import pq
 CRASH = "crash"
 # Any condition makes some minor releases, such as 15.18 and 16.14, prune this DEFAULT.
 DEFAULT_BELOW_LIST = """
+    SET LOCAL search_path = public;
     CREATE TABLE listed (a int, b int) PARTITION BY LIST (a);
     CREATE TABLE ranged PARTITION OF listed FOR VALUES IN (5, 15) PARTITION BY RANGE (a);
     CREATE TABLE low PARTITION OF ranged FOR VALUES FROM (1) TO (12);
