@@ -25,5 +25,18 @@ UPDATE dim SET grp = 7 WHERE k % 2 = 0;
 SELECT * FROM probed('k');
 SELECT * FROM probed('serial');
 
+-- A nested loop can still search each partition's index when one of them is empty.
+CREATE TABLE parted (id int, k int) PARTITION BY RANGE (k);
+CREATE TABLE parted_full PARTITION OF parted FOR VALUES FROM (0) TO (10000);
+CREATE TABLE parted_empty PARTITION OF parted DEFAULT;
+INSERT INTO parted SELECT id, k FROM fact;
+CREATE INDEX ON parted (id);
+CREATE TABLE few AS SELECT generate_series(1, 3) AS n;
+ANALYZE parted, few;
+SET pg_pushdown.always_apply = on;
+SELECT DISTINCT node ->> 'Index Name' AS index
+FROM plan_nodes('SELECT p.* FROM few a, few b, parted p, dim d WHERE p.id = a.n + b.n AND p.k = d.k AND d.grp < 1000') node
+WHERE node ->> 'Index Cond' ~ 'a\.n';
+
 SET client_min_messages = warning;
 DROP SCHEMA index_probes CASCADE;

@@ -67,6 +67,30 @@ SELECT about, verdict(format('SELECT f.v, d.v FROM dim d LEFT JOIN %s', target))
 ) cases (about, target);
 SELECT verdict($$SELECT * FROM fact f WHERE k = ANY (string_to_array(shaky(1)::text, ',')::int[])$$);
 
+-- A worker does not know the outer row that a key reads.
+SELECT about, verdict(format('SELECT (SELECT count(f.v) FROM dim d JOIN fact f ON coalesce(f.k, %s) = d.k) FROM dim o', fallback))
+FROM (VALUES ('control', '0'), ('outer row', 'o.k')) cases (about, fallback);
+
+-- The key of a lateral arm reads another table.
+SELECT * FROM filters($$SELECT g.* FROM dim d LEFT JOIN (
+	SELECT u.k, count(*) FROM dim o, LATERAL (SELECT coalesce(k, o.v) k FROM fact_low UNION ALL SELECT k FROM fact_high) u GROUP BY 1) g USING (k)$$);
+
+-- Filtered by c's keys, f has no match for some rows of d, which c discards only later.
+SET join_collapse_limit = 1;
+SELECT about, verdict(query), same_rows(query) FROM (VALUES
+	('control', 'fact f USING (k)', 'WHERE coalesce(f.k, 0) >= 0'),
+	('condition', 'fact f USING (k)', 'WHERE 6 / coalesce(f.k, 0) > 0'),
+	('join key', 'fact f USING (k) JOIN dim e ON e.k = 4 / coalesce(f.k, 0)', ''),
+	('lateral', 'fact f USING (k) CROSS JOIN generate_series(1, 4 / coalesce(f.k, 0))', '')
+) cases (about, joined, condition),
+	format('SELECT d.k, f.v FROM dim d LEFT JOIN %s JOIN dim c ON c.k = d.k AND c.v = 1 %s', joined, condition) query;
+SELECT verdict(query), same_rows(query) FROM format($$SELECT s.* FROM dim o LEFT JOIN (
+	SELECT coalesce(6 / coalesce(f.k, 0), 1) FROM dim d LEFT JOIN fact f USING (k) JOIN dim c ON c.k = d.k AND c.v = 1) s ON true$$) query;
+RESET join_collapse_limit;
+
+-- A page test does not compute an operand that no row would get to.
+SELECT same_rows($$SELECT * FROM dim WHERE v + 0 > 100 AND k = 1 / (SELECT 0)$$);
+
 -- Page tests take only strict operators that cannot fail.
 CREATE FUNCTION same(int, int) RETURNS bool IMMUTABLE LEAKPROOF LANGUAGE plpgsql AS 'BEGIN RETURN $1 IS NOT DISTINCT FROM $2; END';
 CREATE FUNCTION divides(int, int) RETURNS bool IMMUTABLE STRICT LANGUAGE plpgsql AS 'BEGIN RETURN $2 % $1 = 0; END';
@@ -91,6 +115,16 @@ SELECT about, verdict(query) FROM (VALUES
 	('leaky key', 'SELECT * FROM dim d LEFT JOIN secret f ON abs(f.k) = d.k'),
 	('policy of the source', 'SELECT * FROM secret d LEFT JOIN fact f USING (k)')
 ) cases (about, query);
+RESET ROLE;
+
+-- Core merges the policy and the condition into 1 = 2, which it tests above the join.
+CREATE FUNCTION peek(n numeric) RETURNS bool STABLE LANGUAGE plpgsql AS $$BEGIN RAISE NOTICE 'saw %', n; RETURN true; END$$;
+ALTER POLICY listed ON secret USING (v = (SELECT 1));
+SET ROLE regress_pushdown_safety;
+SET join_collapse_limit = 1;
+SELECT about, verdict(query), same_rows(query) FROM (VALUES ('control', 'true'), ('merged', 'd.v = 2 AND peek(d.num)')) cases (about, condition),
+	format('SELECT f.v FROM allowed a LEFT JOIN (secret d JOIN allowed b ON %s) ON true LEFT JOIN fact f ON f.k = d.k', condition) query;
+RESET join_collapse_limit;
 RESET ROLE;
 
 SET client_min_messages = warning;

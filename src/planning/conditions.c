@@ -75,12 +75,25 @@ has_watchful_restriction(RelOptInfo *rel)
 	return false;
 }
 
-bool
-is_page_condition(RelOptInfo *rel, RestrictInfo *restriction)
+/* Returns RestrictInfos. */
+List *
+page_conditions(RelOptInfo *rel)
 {
-	return pushdown_enable_page_filter && !restriction->pseudoconstant &&
-		restriction_is_securely_promotable(restriction, rel) &&
-		is_testable(restriction->clause) &&
-		!contain_subplans((Node *) restriction->clause) &&
-		!has_watchful_restriction(rel);
+	List	   *conditions = NIL;
+	bool		may_be_guarded = list_length(rel->baserestrictinfo) > 1;
+
+	if (!pushdown_enable_page_filter || has_watchful_restriction(rel))
+		return NIL;
+
+	foreach_node(RestrictInfo, restriction, rel->baserestrictinfo)
+	{
+		Node	   *clause = (Node *) restriction->clause;
+
+		/* An operand such as 1 / $1 is not computed until a row gets to it. */
+		if (!restriction->pseudoconstant && restriction_is_securely_promotable(restriction, rel) &&
+			is_testable(restriction->clause) && !contain_subplans(clause) &&
+			!(may_be_guarded && filter_may_raise(clause, NULL)))
+			conditions = lappend(conditions, restriction);
+	}
+	return conditions;
 }

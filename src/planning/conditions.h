@@ -7,6 +7,6 @@
 
 #include "nodes/pathnodes.h"
 
-extern bool is_page_condition(RelOptInfo *rel, RestrictInfo *restriction);
+extern List *page_conditions(RelOptInfo *rel);
 
 #endif							/* PUSHDOWN_CONDITIONS_H */

@@ -12,7 +12,9 @@
  *	  matches nothing.  But COALESCE(t.k, 0) would match where t has no row, so
  *	  a key on a nullable input must be strict too.
  *
- * Each drop leaves the result as it was, so they may be chained.
+ * Each drop leaves the result as it was, so they may be chained.  On the way
+ * to that result, though, an outer join may then put NULLs in place of a row
+ * that a later join would discard, and nothing may fail on those.
  */
 #include "postgres.h"
 
@@ -285,9 +287,72 @@ array_link(Input *input, RestrictInfo *restriction)
 	return make_link(&target, &source, KEYS_EQUAL, families, op->inputcollid);
 }
 
+/*
+ * Of a policy "tenant = x" and a condition "tenant = y", core may leave the
+ * input only the second, and test x = y once, above a join.  A reading of the
+ * input alone would then see the rows that the policy hides.
+ */
+static bool
+may_have_lost_policy(const Input *input)
+{
+	foreach_node(EquivalenceClass, class, input->level->root->eq_classes)
+	{
+		int			constants = 0;
+
+		if (class->ec_min_security >= list_length(input->rte->securityQuals) ||
+			!bms_overlap(class->ec_relids, input->rel->relids))
+			continue;
+		foreach_node(EquivalenceMember, member, class->ec_members)
+			if (member->em_is_const && ++constants > 1)
+				return true;
+	}
+	return false;
+}
+
+static bool
+may_fail_on_nulls(Expr *expr)
+{
+	return contain_nonstrict_functions((Node *) expr) && expr_may_raise((Node *) expr);
+}
+
+/* Whether something below the top join could fail on NULLs in place of the input. */
+static bool
+nulls_may_fail(const Input *input)
+{
+	PlannerInfo *root = input->level->root;
+	Relids		relids = input->rel->relids;
+
+	foreach_node(RestrictInfo, restriction, input->rel->joininfo)
+		if (may_fail_on_nulls(restriction->clause))
+			return true;
+	foreach_node(EquivalenceClass, class, root->eq_classes)
+		foreach_node(EquivalenceMember, member, class->ec_members)
+			if (list_length(class->ec_members) > 1 && bms_overlap(member->em_relids, relids) &&
+				may_fail_on_nulls(member->em_expr))
+				return true;
+	foreach_node(PlaceHolderInfo, placeholder, root->placeholder_list)
+		if (bms_overlap(placeholder->ph_eval_at, relids) &&
+			bms_membership(placeholder->ph_eval_at) == BMS_MULTIPLE &&
+			may_fail_on_nulls(placeholder->ph_var->phexpr))
+			return true;
+	return input->rel->lateral_referencers != NULL;
+}
+
+/* It takes a third input to discard the row for which a filter left no match. */
+static bool
+early_nulls_may_fail(const Input *target)
+{
+	if (list_length(target->level->input_list) <= 2 || !is_nullable(target))
+		return false;
+	foreach_ptr(Input, input, target->level->input_list)
+		if (is_nullable(input) && nulls_may_fail(input))
+			return true;
+	return false;
+}
+
 /* Whether a set can be built and probed for the link's types. */
-const Hazard *
-link_hazard(const Link *link)
+static const Hazard *
+type_hazard(const Link *link)
 {
 	static const Hazard incomparable = {
 		"the types of the join keys cannot be ordered against each other",
@@ -317,6 +382,22 @@ link_hazard(const Link *link)
 	return NULL;
 }
 
+const Hazard *
+link_hazard(const Link *link)
+{
+	static const Hazard lost_policy = {
+		"the row security policy of the side that has the keys is merged with a condition of the query",
+		"Leave out the condition on the column that the policy already fixes."
+	};
+	static const Hazard early_nulls = {
+		"an expression could fail on the NULLs that an outer join puts in place of a filtered row"
+	};
+
+	if (link->source != NULL && may_have_lost_policy(link->source))
+		return &lost_policy;
+	return early_nulls_may_fail(link->target) ? &early_nulls : type_hazard(link);
+}
+
 static bool
 is_leakproof(const Link *link, Expr *key)
 {
@@ -338,6 +419,10 @@ member_hazard(const Link *link, PlannerInfo *root, RelOptInfo *rel, Expr *key)
 	static const Hazard may_leak = {
 		"the join's operator is not leakproof, and the rows are behind a security barrier"
 	};
+	static const Hazard leader_only = {
+		"the join key is an expression that a parallel worker could not compute",
+		"Join on a column."
+	};
 	RangeTblEntry *rte = root->simple_rte_array[rel->relid];
 	const Hazard *hazard = NULL;
 
@@ -350,6 +435,10 @@ member_hazard(const Link *link, PlannerInfo *root, RelOptInfo *rel, Expr *key)
 	if (contain_subplans((Node *) key) ||
 		(expr_may_raise((Node *) key) && partition_column(rel, key) < 0))
 		return &may_raise;
+
+	/* Core lets workers scan a rel whatever its join clauses hold. */
+	if (root->glob->parallelModeOK && !is_parallel_safe(root, (Node *) key))
+		return &leader_only;
 
 	/* The arms of a UNION ALL each have their own expression for the key. */
 	if (rte->inh && rte->rtekind == RTE_SUBQUERY)

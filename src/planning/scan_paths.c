@@ -167,6 +167,26 @@ add_heap_path(Leaf *leaf)
 	add_path(leaf->rel, make_heap_path(leaf, &like, has_probe ? &probe : NULL));
 }
 
+/*
+ * A nested loop over an Append needs a parameterized path for every member.
+ * For one that has no use for an index, such as an empty partition, core makes
+ * it from another path, but cannot from a custom one.  So leave it a
+ * sequential scan, which it will cost anew and which cannot win as it is.
+ */
+static void
+add_reparameterizable_path(Leaf *leaf)
+{
+	RelOptInfo *rel = leaf->rel;
+	Path	   *path;
+
+	if (!IS_OTHER_REL(rel) || leaf->is_mandatory || (rel->joininfo == NIL && !rel->has_eclass_joins))
+		return;
+	path = create_seqscan_path(leaf->root, rel, NULL, 0);
+	path->startup_cost += disable_cost;
+	path->total_cost += disable_cost;
+	rel->pathlist = lappend(rel->pathlist, path);
+}
+
 static void
 replace_paths(Leaf *leaf, bool reads_heap)
 {
@@ -191,7 +211,10 @@ replace_paths(Leaf *leaf, bool reads_heap)
 		}
 	}
 	if (reads_heap)
+	{
 		add_heap_path(leaf);
+		add_reparameterizable_path(leaf);
+	}
 }
 
 static void
@@ -254,12 +277,9 @@ add_key_scan_paths(PlannerInfo *root, RelOptInfo *rel, Input *input)
 	leaf = palloc(sizeof(Leaf));
 	*leaf = (Leaf) {
 		.root = root, .rel = rel, .rte = root->simple_rte_array[rel->relid], .input = input,
-		.rows = rel->rows, .effect = 1, .scanned = 1,
+		.conditions = page_conditions(rel), .rows = rel->rows, .effect = 1, .scanned = 1,
 		.info = {.table_param = -1, .probe_filter = NO_FILTER},
 	};
-	foreach_node(RestrictInfo, restriction, rel->baserestrictinfo)
-		if (is_page_condition(rel, restriction))
-			leaf->conditions = lappend(leaf->conditions, restriction);
 	if (!pushdown_enable_page_filter && may_gain_without_filters(rel))
 		report_declined("page_filter", leaf->rte->eref->aliasname, &switched_off);
 	reads_heap = (has_filters || leaf->conditions != NIL || gains_without_conditions(rel)) &&

@@ -79,15 +79,22 @@ plan_filters(Leaf *leaf)
 	return filters;
 }
 
-/* The columns that the node needs, for its output and for all its tests. */
+/*
+ * The rel's columns that the node needs, for its output and for all its tests.
+ * The key of a lateral arm may read other rels too; core makes those Params.
+ */
 static List *
-needed_columns(const KeyScanInfo *info, List *outputs, List *quals)
+needed_columns(RelOptInfo *rel, const KeyScanInfo *info, List *outputs, List *quals)
 {
 	List	   *expressions = list_make3(outputs, quals, info->conditions);
+	List	   *columns = NIL;
 
 	foreach_ptr(ScanFilter, filter, info->filters)
 		expressions = lappend(expressions, filter->key);
-	return add_to_flat_tlist(NIL, pull_var_clause((Node *) expressions, PVC_RECURSE_PLACEHOLDERS));
+	foreach_node(Var, column, pull_var_clause((Node *) expressions, PVC_RECURSE_PLACEHOLDERS))
+		if (bms_is_member(column->varno, rel->relids))
+			columns = lappend(columns, column);
+	return add_to_flat_tlist(NIL, columns);
 }
 
 /*
@@ -118,12 +125,12 @@ plan_key_scan(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 		if (info.conditions != NIL)
 			report_applied("page_filter", leaf->rte->eref->aliasname,
 						   "its simple conditions are tested on the heap page");
-		inputs = needed_columns(&info, path->path.pathtarget->exprs, quals);
+		inputs = needed_columns(rel, &info, path->path.pathtarget->exprs, quals);
 	}
 	else if (is_plain_scan(linitial(children)))
 	{
 		quals = ((Plan *) linitial(children))->qual;
-		inputs = needed_columns(&info, tlist, quals);
+		inputs = needed_columns(rel, &info, tlist, quals);
 	}
 	else
 	{

@@ -99,13 +99,13 @@ qual_cost(const Input *input)
 {
 	Cost		total = 0;
 
-	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
+	foreach_node(RestrictInfo, restriction,
+				 list_difference_ptr(input->rel->baserestrictinfo, page_conditions(input->rel)))
 	{
 		QualCost	cost;
 
 		cost_qual_eval_node(&cost, (Node *) restriction, input->level->root);
-		if (!is_page_condition(input->rel, restriction))
-			total += cost.per_tuple + cpu_tuple_cost / 2;
+		total += cost.per_tuple + cpu_tuple_cost / 2;
 	}
 	return total;
 }
