@@ -52,15 +52,43 @@ FETCH PRIOR FROM c;
 UPDATE t SET later = 0 WHERE CURRENT OF c RETURNING id;
 ROLLBACK;
 
+-- Conditions nest as deeply as the parser allows.
+SELECT repeat('id < 0 OR flag AND (', 1900) || 'id = 1' || repeat(')', 1900) AS deep \gset
+SELECT count(*) FROM t WHERE :deep;
+
+-- A string of another length is not fetched from the TOAST table.
+CREATE TABLE documents (body text);
+ALTER TABLE documents ALTER body SET STORAGE EXTERNAL;
+INSERT INTO documents SELECT repeat('d', CASE WHEN i <= 20 THEN 20000 + i ELSE 1 END) FROM generate_series(1, 3000) i;
+ANALYZE documents;
+SELECT (node -> 'Shared Hit Blocks')::int + (node -> 'Shared Read Blocks')::int < 30 AS only_the_heap
+FROM plan_nodes($$SELECT FROM documents WHERE body = 'x'$$, 'ANALYZE, BUFFERS') node WHERE node ? 'Page Filter';
+SELECT same_rows($$SELECT length(body) FROM documents WHERE body = repeat('d', 20001) OR body LIKE '%x'$$);
+
+-- An operator may compare a numeric with another type.
+CREATE FUNCTION equals(numeric, int) RETURNS bool LANGUAGE plpgsql STRICT IMMUTABLE LEAKPROOF
+AS $$ BEGIN RETURN $1 = $2; END $$;
+CREATE OPERATOR === (LEFTARG = numeric, RIGHTARG = int, FUNCTION = equals);
+SELECT * FROM tested('amount === 1');
+
 -- A condition that is not leakproof stays behind a policy.
 CREATE ROLE regress_page_filter;
 GRANT USAGE ON SCHEMA page_filter TO regress_page_filter;
 GRANT SELECT ON t TO regress_page_filter;
+REVOKE ALL ON FUNCTION equals FROM PUBLIC;
 ALTER TABLE t ENABLE ROW LEVEL SECURITY;
 CREATE POLICY even ON t USING (id % 2 = 0);
 SET ROLE regress_page_filter;
 SELECT condition, tested.* FROM unnest(ARRAY['id < 9', 'amount = 2.5']) condition, tested(condition);
+
+-- It takes the right to call the operator's function, which in a cursor is that of the user who opens it.
+SELECT count(*) FROM t WHERE amount === 1;
 RESET ROLE;
+BEGIN;
+DECLARE c CURSOR FOR SELECT id FROM t WHERE amount === 1 AND id > 0;
+SET LOCAL ROLE regress_page_filter;
+FETCH c;
+ROLLBACK;
 
 SET pg_pushdown.enable_page_filter = off;
 SELECT * FROM tested('id = 7');

@@ -30,6 +30,15 @@ FROM unnest(ARRAY['f.k = d.k', 'f.small = d.sparse', 'f.sparse = d.sparse', 'f.w
 SELECT * FROM filters(joined('f.day = d.instant'));
 SELECT * FROM filters(joined('1000 / (f.id + 1) = d.k'));
 
+-- A range cannot be hashed if its subtype cannot.
+CREATE TYPE prices AS RANGE (SUBTYPE = money);
+CREATE TABLE offers AS SELECT id, prices(price, NULL) AS band FROM fact WHERE k IS NOT NULL;
+CREATE TABLE bands AS SELECT * FROM offers WHERE id < 99;
+ANALYZE offers, bands;
+SET enable_hashjoin = off;
+SELECT * FROM filters('SELECT o.id FROM offers o JOIN bands b USING (band) WHERE b.id < 3');
+RESET enable_hashjoin;
+
 -- Two dimensions, and a key of two columns
 SELECT * FROM filters(joined('f.k = d.k JOIN dim e ON e.id = f.small AND e.word = ''w7'''));
 SELECT * FROM filters(joined('f.k = d.k AND f.word = d.word'));

@@ -76,6 +76,13 @@
 #define get_op_index_interpretation(opno) get_op_btree_interpretation(opno)
 #endif
 
+/* 16 checks the privileges on all kinds of object with one function. */
+#if PG_VERSION_NUM >= 160000
+#define function_aclcheck(function, user, mode) object_aclcheck(ProcedureRelationId, function, user, mode)
+#else
+#define function_aclcheck pg_proc_aclcheck
+#endif
+
 /* ---- Planner ---- */
 
 /* 16 passes the outer join, and keeps an entry's privileges in its Query. */

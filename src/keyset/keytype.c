@@ -73,6 +73,14 @@ pack_key_spec(const KeySpec *spec)
 						  spec->source_type, spec->value_type);
 }
 
+/* op_hashjoinable() may overlook a range whose subtype has no hash function. */
+static bool
+parts_are_hashable(const KeySpec *spec)
+{
+	return !IsPolymorphicType(spec->source_type) ||
+		OidIsValid(lookup_type_cache(spec->value_type, TYPECACHE_HASH_PROC)->hash_proc);
+}
+
 static void
 find_functions(KeyType *type)
 {
@@ -88,7 +96,7 @@ find_functions(KeyType *type)
 								spec->source_type, BTORDER_PROC),
 			  &type->compare_target);
 
-	type->hashable = op_hashjoinable(equality, spec->value_type) &&
+	type->hashable = op_hashjoinable(equality, spec->value_type) && parts_are_hashable(spec) &&
 		get_op_hash_functions(equality, &hash_target, &hash_key);
 	if (type->hashable)
 	{

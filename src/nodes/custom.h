@@ -6,6 +6,7 @@
 #define PUSHDOWN_CUSTOM_H
 
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/extensible.h"
 
 /* size is that of a struct that begins with a CustomScanState. */
@@ -18,7 +19,6 @@ make_custom_state(Size size, const CustomExecMethods *methods)
 	return (Node *) state;
 }
 
-/* May also be called during execution, to put off the cost until needed. */
 static inline PlanState *
 start_child(CustomScanState *node, Plan *plan, int eflags)
 {
@@ -28,6 +28,32 @@ start_child(CustomScanState *node, Plan *plan, int eflags)
 
 	node->custom_ps = lappend(node->custom_ps, child);
 	MemoryContextSwitchTo(caller);
+	return child;
+}
+
+/*
+ * Privileges and user mappings are those of the user who opened a cursor, not
+ * of the one who fetches from it, so initialization that was put off runs as
+ * the former.  Returns the user to switch back to; an abort does so by itself.
+ */
+static inline Oid
+switch_user(Oid user)
+{
+	Oid			previous;
+	int			restrictions;
+
+	GetUserIdAndSecContext(&previous, &restrictions);
+	SetUserIdAndSecContext(user, restrictions);
+	return previous;
+}
+
+static inline PlanState *
+start_child_as(Oid user, CustomScanState *node, Plan *plan, int eflags)
+{
+	Oid			fetcher = switch_user(user);
+	PlanState  *child = start_child(node, plan, eflags);
+
+	switch_user(fetcher);
 	return child;
 }
 

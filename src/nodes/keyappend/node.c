@@ -18,6 +18,7 @@ typedef struct KeyAppendState
 {
 	CustomScanState css;
 	int			eflags;
+	Oid			user;			/* who started the executor */
 	bool		has_started;
 	int			current;		/* position in custom_ps */
 } KeyAppendState;
@@ -42,7 +43,7 @@ start_shards(KeyAppendState *state)
 		shards->plan = *planned->ps.plan;
 		shards->nasyncplans = shards->first_partial_plan = list_length(shards->appendplans);
 		disable_append_pruning(shards);
-		start_child(&state->css, &shards->plan, state->eflags);
+		start_child_as(state->user, &state->css, &shards->plan, state->eflags);
 	}
 	MemoryContextSwitchTo(caller);
 }
@@ -55,6 +56,7 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 	/* We return our children's slots as they are. */
 	node->ss.ps.resultopsfixed = false;
 	state->eflags = eflags;
+	state->user = GetUserId();
 	state->has_started = !IsA(start_child(node, linitial(((CustomScan *) node->ss.ps.plan)->custom_plans),
 										  eflags), AppendState);
 	if ((eflags & EXEC_FLAG_EXPLAIN_ONLY) && !state->has_started)

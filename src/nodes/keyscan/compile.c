@@ -5,17 +5,20 @@
 #include "postgres.h"
 
 #include "access/stratnum.h"
+#include "catalog/objectaccess.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
 #include "compat.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/keyscan/decimal.h"
 #include "nodes/keyscan/tests.h"
 #include "nodes/nodeFuncs.h"
+#include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/datum.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/typcache.h"
 
 #define STRING_COST 2
@@ -38,8 +41,7 @@ make_column_test(TestKind kind, ScanState *scan, bool reads_heap, Var *column)
 	{
 		Expr	   *stored = list_nth_node(TargetEntry, scan_tlist, test->column)->expr;
 
-		test->route = plan_route_to(RelationGetDescr(scan->ss_currentRelation),
-									castNode(Var, stored)->varattno);
+		test->route = plan_route_to(scan->ss_currentRelation, castNode(Var, stored)->varattno);
 	}
 	return test;
 }
@@ -91,7 +93,7 @@ has_exact_decimal_key(const Comparison *comparison)
 	Const	   *constant = (Const *) comparison->operand;
 
 	return comparison->column_type == NUMERICOID && !comparison->is_any &&
-		IsA(constant, Const) && !constant->constisnull &&
+		IsA(constant, Const) && constant->consttype == NUMERICOID && !constant->constisnull &&
 		decimal_key(constant->constvalue) % 2 == 0;
 }
 
@@ -132,6 +134,17 @@ prepare_call(const Comparison *comparison, Expr *clause)
 	return call;
 }
 
+/* As ExecInitExpr() does for the operator of an ordinary qual. */
+static void
+check_function_privilege(Oid function)
+{
+	AclResult	result = function_aclcheck(function, GetUserId(), ACL_EXECUTE);
+
+	if (result != ACLCHECK_OK)
+		aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function));
+	InvokeFunctionExecuteHook(function);
+}
+
 static Test *
 compile_comparison(ScanState *scan, bool reads_heap, Expr *clause)
 {
@@ -141,10 +154,12 @@ compile_comparison(ScanState *scan, bool reads_heap, Expr *clause)
 
 	if (!as_comparison(clause, &comparison))
 		elog(ERROR, "unrecognized page condition");
+	check_function_privilege(comparison.function);
 	operand->value = ExecInitExpr(comparison.operand, &scan->ps);
 	operand->is_array = comparison.is_any;
 	test = make_column_test(TEST_OPERATOR, scan, reads_heap, comparison.column);
 	test->operands = list_make1(operand);
+	test->is_varlena = get_typlen(comparison.column->vartype) == -1;
 
 	if (compares_integers(&comparison, operand))
 	{
@@ -194,12 +209,18 @@ compile_arms(ScanState *scan, bool reads_heap, BoolExpr *clause)
 {
 	Test	   *test = palloc0(sizeof(Test));
 
+	check_stack_depth();
 	test->kind = clause->boolop == AND_EXPR ? TEST_AND : TEST_OR;
 	if (test->kind == TEST_AND)
 		test->arms = compile_conditions(scan, reads_heap, clause->args);
 	else
+	{
+		/* On the stack, these would limit how deeply ORs can nest. */
+		test->failed = palloc(MaxHeapTuplesPerPage * sizeof(uint16));
+		test->tried = palloc(MaxHeapTuplesPerPage * sizeof(uint16));
 		foreach_ptr(Expr, arm, clause->args)
 			test->arms = lappend(test->arms, compile_condition(scan, reads_heap, arm));
+	}
 
 	foreach_ptr(Test, arm, test->arms)
 		test->cost += arm->cost;

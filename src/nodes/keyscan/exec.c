@@ -61,6 +61,7 @@ begin_node(CustomScanState *node, EState *estate, int eflags)
 	KeyScanState *state = (KeyScanState *) node;
 
 	state->eflags = eflags;
+	state->user = GetUserId();
 	state->table = join_table(state);
 	if (plan_number(state, NUMBER_READS_HEAP) && returns_stored_tuples(&node->ss))
 	{
@@ -79,6 +80,7 @@ compile_tests(KeyScanState *state)
 	MemoryContext caller = MemoryContextSwitchTo(estate->es_query_cxt);
 	bool		reads_heap = plan_number(state, NUMBER_READS_HEAP);
 	int			jit_flags = estate->es_jit_flags;
+	Oid			fetcher = switch_user(state->user);
 
 	/* Compiling this late would emit one module for each partition. */
 	estate->es_jit_flags = 0;
@@ -97,6 +99,7 @@ compile_tests(KeyScanState *state)
 		schedule->tests = lappend(schedule->tests, test);
 	}
 	estate->es_jit_flags = jit_flags;
+	switch_user(fetcher);
 
 	state->batch.econtext = scan->ps.ps_ExprContext;
 	state->batch.econtext->ecxt_scantuple = scan->ss_ScanTupleSlot;
@@ -216,7 +219,7 @@ next_child_row(KeyScanState *state)
 	int			natts = list_length(plan_of(state)->custom_scan_tlist);
 
 	if (state->child == NULL)
-		state->child = start_child(&state->css, child_plan(state), state->eflags);
+		state->child = start_child_as(state->user, &state->css, child_plan(state), state->eflags);
 
 	do
 	{

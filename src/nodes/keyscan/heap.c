@@ -52,7 +52,7 @@ plan_reading(Reading *reading, ScanState *scan, List *references, bool to_result
 		*output = (int16) (to_result ? foreach_current_index(reference) : input->resno - 1);
 		natts = Max(natts, attno);
 	}
-	reading->route = plan_route(desc, outputs, natts);
+	reading->route = plan_route(scan->ss_currentRelation, outputs, natts);
 	return true;
 }
 

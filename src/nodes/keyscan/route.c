@@ -13,6 +13,7 @@
 #include "compat.h"
 #include "nodes/keyscan/route.h"
 #include "port/pg_bitutils.h"
+#include "utils/rel.h"
 
 #define MAX_UNIFORM_COLUMNS 16
 
@@ -34,7 +35,7 @@ typedef struct Step
 
 struct Route
 {
-	TupleDesc	desc;
+	Relation	table;			/* an invalidation may replace its descriptor */
 	int			natts;			/* up to the last wanted column */
 	Column	   *columns;
 	int			nuniform;		/* leading columns of one length, unpadded */
@@ -101,16 +102,16 @@ count_uniform_columns(const Route *route)
 
 /* outputs[i] says where column i + 1 goes; the last of natts is wanted. */
 Route *
-plan_route(TupleDesc desc, const int16 *outputs, int natts)
+plan_route(Relation table, const int16 *outputs, int natts)
 {
 	Route	   *route = palloc0(sizeof(Route));
 
-	route->desc = desc;
+	route->table = table;
 	route->natts = natts;
 	route->columns = palloc(natts * sizeof(Column));
 	route->steps = palloc(sizeof(Step) * 2 * natts);
 	for (int i = 0; i < natts; i++)
-		route->columns[i] = describe_column(TupleDescAttr(desc, i), outputs[i]);
+		route->columns[i] = describe_column(TupleDescAttr(RelationGetDescr(table), i), outputs[i]);
 	plan_steps(route);
 	route->nuniform = count_uniform_columns(route);
 	while (route->nskipped < route->nuniform && outputs[route->nskipped] == NOT_READ)
@@ -119,13 +120,13 @@ plan_route(TupleDesc desc, const int16 *outputs, int natts)
 }
 
 Route *
-plan_route_to(TupleDesc desc, AttrNumber attno)
+plan_route_to(Relation table, AttrNumber attno)
 {
 	int16		outputs[MaxHeapAttributeNumber];
 
 	for (int i = 0; i < attno; i++)
 		outputs[i] = i + 1 == attno ? 0 : NOT_READ;
-	return plan_route(desc, outputs, attno);
+	return plan_route(table, outputs, attno);
 }
 
 static pg_attribute_always_inline bool
@@ -195,7 +196,7 @@ walk_columns(const Route *route, HeapTupleHeader tuple, Datum *values, bool *isn
 		{
 			isnull[column.output] = absent;
 			if (i >= stored)
-				values[column.output] = getmissingattr(route->desc, i + 1,
+				values[column.output] = getmissingattr(RelationGetDescr(route->table), i + 1,
 													   &isnull[column.output]);
 			else
 				values[column.output] = absent ? 0 :

@@ -8,6 +8,7 @@
 #include "access/htup_details.h"
 #include "fmgr.h"
 #include "storage/bufpage.h"
+#include "utils/relcache.h"
 
 #define NOT_READ (-1)
 
@@ -34,8 +35,8 @@ look_ahead(Lookahead *ahead)
 	ahead->next += ahead->step;
 }
 
-extern Route *plan_route(TupleDesc desc, const int16 *outputs, int natts);
-extern Route *plan_route_to(TupleDesc desc, AttrNumber attno);
+extern Route *plan_route(Relation table, const int16 *outputs, int natts);
+extern Route *plan_route_to(Relation table, AttrNumber attno);
 extern void read_columns(const Route *route, HeapTupleHeader tuple,
 						 Datum *values, bool *isnull);
 extern int	gather_column(const Route *route, Page page, Lookahead ahead,
@@ -47,15 +48,22 @@ tuple_at(Page page, OffsetNumber row)
 	return (HeapTupleHeader) PageGetItem(page, PageGetItemId(page, row));
 }
 
+static inline bool
+is_toasted(Datum value)
+{
+	struct varlena *stored = (struct varlena *) DatumGetPointer(value);
+
+	Assert(stored != NULL);
+	return unlikely(VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored));
+}
+
 /* A varlena whose bytes can be read in place, behind either kind of header. */
 static inline struct varlena *
 inline_varlena(Datum value)
 {
 	struct varlena *stored = (struct varlena *) DatumGetPointer(value);
 
-	Assert(stored != NULL);
-	return unlikely(VARATT_IS_EXTERNAL(stored) || VARATT_IS_COMPRESSED(stored)) ?
-		pg_detoast_datum_packed(stored) : stored;
+	return is_toasted(value) ? pg_detoast_datum_packed(stored) : stored;
 }
 
 #endif							/* PUSHDOWN_ROUTE_H */

@@ -91,6 +91,7 @@ typedef struct KeyScanState
 {
 	CustomScanState css;
 	int			eflags;
+	Oid			user;			/* who started the executor */
 	TableState *table;
 	ScanMode	mode;
 	bool		is_pruned;		/* kept up to date by the table */

@@ -132,6 +132,29 @@ prune_scans(TableState *table, ExprContext *econtext)
 	count_skipped_partitions(skipped);
 }
 
+/*
+ * Each recheck by EvalPlanQual overwrites our Params with those of the main
+ * executor, even if that has not run their InitPlan.  So leave our values
+ * there.  It stays marked as not run, and so does not read them itself.
+ */
+static void
+build_sets(EState *estate, SubPlanState *builder, ExprContext *econtext)
+{
+	ExecSetParamPlan(builder, econtext);
+	for (EPQState *epq = estate->es_epq_active; epq != NULL; epq = epq->parentestate->es_epq_active)
+	{
+		foreach_int(id, builder->subplan->setParam)
+		{
+			ParamExecData *param = &epq->parentestate->es_param_exec_vals[id];
+
+			if (param->execPlan == NULL)
+				return;
+			param->value = estate->es_param_exec_vals[id].value;
+			param->isnull = estate->es_param_exec_vals[id].isnull;
+		}
+	}
+}
+
 /* Fetches the current key sets, and updates each scan's is_pruned. */
 void
 refresh_table(TableState *table, ExprContext *econtext)
@@ -145,7 +168,7 @@ refresh_table(TableState *table, ExprContext *econtext)
 		ParamExecData *param = &table->estate->es_param_exec_vals[filter->param];
 
 		if (param->execPlan != NULL)
-			ExecSetParamPlan(param->execPlan, econtext);
+			build_sets(table->estate, param->execPlan, econtext);
 		filter->set = (const KeySet *) DatumGetPointer(param->value);
 		changed |= filter->serial != filter->set->serial;
 		filter->serial = filter->set->serial;

@@ -6,7 +6,9 @@
  */
 #include "postgres.h"
 
+#include "access/detoast.h"
 #include "executor/executor.h"
+#include "miscadmin.h"
 #include "nodes/keyscan/decimal.h"
 #include "nodes/keyscan/tests.h"
 #include "utils/builtins.h"
@@ -58,8 +60,8 @@ subtract(uint16 *rows, int count, const uint16 *subset, int nsubset)
 static int
 select_any_arm(Test *test, Batch *batch, uint16 *rows, int count)
 {
-	uint16		failed[MaxHeapTuplesPerPage];
-	uint16		passed[MaxHeapTuplesPerPage];
+	uint16	   *failed = test->failed;
+	uint16	   *passed = test->tried;
 	int			nfailed = count;
 	ListCell   *lc;
 
@@ -98,7 +100,7 @@ select_nulls(Test *test, Batch *batch, uint16 *rows, int count, Datum *values)
 static inline bool
 matches_string(const Test *test, Datum value)
 {
-	struct varlena *string = inline_varlena(value);
+	struct varlena *string = (struct varlena *) DatumGetPointer(value);
 	char	   *bytes = VARDATA_ANY(string);
 	int			length = VARSIZE_ANY_EXHDR(string);
 
@@ -134,6 +136,34 @@ matches_operator(const Test *test, Datum value)
 	return false;
 }
 
+static bool
+has_constant_of_size(const Test *test, Size size)
+{
+	for (int i = 0; i < test->nconstants; i++)
+		if (VARSIZE(DatumGetPointer(test->constants[i])) == size)
+			return true;
+	return false;
+}
+
+/*
+ * Like texteq(), expands a string only if its length matches.  One page can
+ * point to gigabytes, so each value is freed before the next.
+ */
+static pg_noinline bool
+matches_toasted(const Test *test, Datum value)
+{
+	bool		matches;
+
+	if (test->kind == TEST_STRING && !test->ignores_padding &&
+		!has_constant_of_size(test, toast_raw_datum_size(value)))
+		return false;
+	matches = test->kind == TEST_STRING ?
+		matches_string(test, PointerGetDatum(inline_varlena(value))) : matches_operator(test, value);
+	MemoryContextReset(CurrentMemoryContext);
+	CHECK_FOR_INTERRUPTS();
+	return matches;
+}
+
 static int
 select_values(Test *test, Datum *values, uint16 *rows, int count)
 {
@@ -150,27 +180,24 @@ select_values(Test *test, Datum *values, uint16 *rows, int count)
 	for (int i = 0; i < count; i++)
 	{
 		rows[kept] = rows[i];
-		kept += test->kind == TEST_STRING ? matches_string(test, values[i]) :
-			matches_operator(test, values[i]);
+		if (test->kind == TEST_STRING)
+			kept += is_toasted(values[i]) ? matches_toasted(test, values[i]) :
+				matches_string(test, values[i]);
+		else
+			kept += test->is_varlena && is_toasted(values[i]) ? matches_toasted(test, values[i]) :
+				matches_operator(test, values[i]);
 	}
 	return kept;
 }
 
-/* Keeps the rows that pass, and returns how many they are. */
-int
-run_test(Test *test, Batch *batch, uint16 *rows, int count)
+/* Not inlined, to keep its arrays out of the recursion. */
+static pg_noinline int
+select_by_column(Test *test, Batch *batch, uint16 *rows, int count)
 {
 	Datum		values[MaxHeapTuplesPerPage];
 
-	if (count == 0)
-		return 0;
-
 	switch (test->kind)
 	{
-		case TEST_AND:
-			return select_all_arms(test, batch, rows, count);
-		case TEST_OR:
-			return select_any_arm(test, batch, rows, count);
 		case TEST_NULL:
 			return select_nulls(test, batch, rows, count, values);
 		case TEST_NOT_NULL:
@@ -181,4 +208,18 @@ run_test(Test *test, Batch *batch, uint16 *rows, int count)
 			count = gather(test, batch, rows, count, values);
 			return select_values(test, values, rows, count);
 	}
+}
+
+/* Keeps the rows that pass, and returns how many they are. */
+int
+run_test(Test *test, Batch *batch, uint16 *rows, int count)
+{
+	if (count == 0)
+		return 0;
+	if (test->arms == NIL)
+		return select_by_column(test, batch, rows, count);
+
+	check_stack_depth();
+	return test->kind == TEST_AND ? select_all_arms(test, batch, rows, count) :
+		select_any_arm(test, batch, rows, count);
 }

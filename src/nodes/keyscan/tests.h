@@ -50,6 +50,8 @@ typedef struct Test
 	TestKind	kind;
 	int			cost;			/* per row, relative to testing an integer */
 	List	   *arms;			/* of AND and OR */
+	uint16	   *failed;			/* rows that no arm of an OR has passed yet */
+	uint16	   *tried;			/* those that its current arm works on */
 
 	/* The tested value: a column, or for TEST_KEYS also an expression */
 	int			column;			/* position in the scan slot */
@@ -57,6 +59,7 @@ typedef struct Test
 	ExprState  *expression;
 	int			width;			/* if it is to be widened to int64 */
 	bool		is_decimal;		/* if it is to be mapped to one */
+	bool		is_varlena;
 
 	KeyFilter  *filter;
 	List	   *operands;		/* evaluated when the first row gets here */
