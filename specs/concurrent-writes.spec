@@ -59,7 +59,8 @@ step insert_off { SELECT skipped('insert', 'stock'); }
 step lock_off { SELECT skipped('lock', 'stock'); }
 
 session on
-setup { LOAD 'pg_pushdown'; SET pg_pushdown.always_apply = on; }
+# On tables this small, a nested loop would probe the index and need no filter.
+setup { LOAD 'pg_pushdown'; SET pg_pushdown.always_apply = on; SET enable_nestloop = off; }
 step update_on { SELECT skipped('update', 'ours'); }
 step delete_on { SELECT skipped('delete', 'ours'); }
 step merge_on { SELECT skipped('merge', 'ours'); }
