@@ -25,6 +25,11 @@ OTHER_PLANS = [
     for chosen in (None, *JOINS)
     for variant in range(4)
 ]
+# The genetic optimizer, given no time to search, joins in a random order.
+HASTY_GEQO = ["geqo_threshold = 2", "geqo_pool_size = 2", "geqo_generations = 1"]
+OTHER_PLANS += [
+    [*HASTY_GEQO, f"geqo_seed = {seed / 48}", *OTHER_PLANS[seed % 4 * 4]] for seed in range(48)
+]
 
 SAME = "same answer"
 INVALID = "stock raised an error"

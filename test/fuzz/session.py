@@ -8,7 +8,7 @@ import psycopg
 from psycopg import pq
 
 CRASH = "crash"
-# Any condition makes some minor releases, such as 15.18 and 16.14, prune this DEFAULT.
+# Any condition makes minor releases from before August 2026 prune this DEFAULT.
 DEFAULT_BELOW_LIST = """
     SET LOCAL search_path = public;
     CREATE TABLE listed (a int, b int) PARTITION BY LIST (a);

@@ -94,7 +94,8 @@ class Shrinker:
                 stage(tree)
             except TimeoutError:
                 continue
-        lines = ["LOAD 'pg_pushdown'", f"SET {OFF}", *self.schema.script()]
+        lines = ["LOAD 'pg_pushdown'", f"SET {OFF}", "CREATE ROLE fuzz_reader"]
+        lines += self.schema.script()
         lines += [f"SET {setting}" for setting in self.session.settings + self.case.settings]
         lines += self.case.preparation
         for switch in ("off", "on"):
