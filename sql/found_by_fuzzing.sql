@@ -76,7 +76,24 @@ SET pg_pushdown.always_apply = off;
 SELECT same_rows($$
 	WITH w AS (SELECT n::numeric FROM numbers INTERSECT TABLE repeated)
 	SELECT * FROM w x, w y WHERE x.n < 2.5$$);
+
+-- Nor does that estimate compute an expression on an arm's constant.
+SELECT same_rows($$
+	WITH w AS (SELECT 1 / v AS v FROM (SELECT n, 0 AS v FROM repeated EXCEPT SELECT n, 0 FROM repeated) rest)
+	SELECT * FROM w x JOIN w y USING (v) JOIN numbers ON n = v$$);
 SET pg_pushdown.always_apply = on;
+
+-- Older minor releases skip the DEFAULT partition if both conditions reach the table.
+CREATE TABLE ranged (k int) PARTITION BY RANGE (k);
+CREATE TABLE ranged_middle PARTITION OF ranged FOR VALUES FROM (10) TO (20);
+CREATE TABLE ranged_rest PARTITION OF ranged DEFAULT;
+INSERT INTO ranged VALUES (1), (15);
+SELECT same_rows($$SELECT * FROM (SELECT k FROM ranged WHERE k IN (1, 15) GROUP BY ROLLUP (k)) g WHERE k IS NOT NULL$$);
+
+-- A constant that is rolled up.
+SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
+	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)
+) cases (query);
 
 SET client_min_messages = warning;
 DROP SCHEMA found CASCADE;

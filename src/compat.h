@@ -119,6 +119,17 @@
 #define disable_append_pruning(append) ((append)->part_prune_info = NULL)
 #endif
 
+/* The minor releases of August 2026; see analysis/pruning_fault.c. */
+#if PG_VERSION_NUM >= 180000
+#define DEFAULT_PRUNING_FIXED_IN 180006
+#elif PG_VERSION_NUM >= 170000
+#define DEFAULT_PRUNING_FIXED_IN 170011
+#elif PG_VERSION_NUM >= 160000
+#define DEFAULT_PRUNING_FIXED_IN 160015
+#else
+#define DEFAULT_PRUNING_FIXED_IN 150019
+#endif
+
 /* ---- Executor ---- */
 
 /* 16 renamed the statistics counters. */

@@ -223,7 +223,9 @@ filter_hazard(Node *filter, Proof *proof)
 			return &splits_groups;
 		if (!column_is_rolled_up(proof->query, column))
 			continue;
-		if (!rejects_null(filter, column))
+
+		/* Before 18, a constant that is rolled up does not always turn NULL. */
+		if (!rejects_null(filter, column) || !contain_var_clause(filter_on_inputs(proof->query, lfirst(lc))))
 			return &rolled_up;
 		if (result_may_raise(proof->query->havingQual))
 			return &having_may_fail;

@@ -8,6 +8,9 @@
 #include "postgres.h"
 
 #include "analysis/failing_constants.h"
+#include "analysis/pruning_fault.h"
+#include "catalog/pg_class.h"
+#include "compat.h"
 #include "miscadmin.h"
 #include "rules/rules.h"
 #include "rules/support/cte_readers.h"
@@ -28,20 +31,32 @@ Rule		rule_table[] = {
 
 static const Hazard too_large = {"it has too many subqueries or joins to be rewritten"};
 static const Hazard constant_fails = {"a constant expression in it raises an error"};
+static const Hazard pruning_fault = {
+	"a moved filter could make this minor release of PostgreSQL skip a DEFAULT partition that it needs",
+	"Install the latest minor release."
+};
+
+/* What a first walk over the statement finds. */
+typedef struct Overview
+{
+	int			levels;
+	bool		has_partitions;
+	ConstantSearch constants;
+} Overview;
 
 /* Inlines plain WITH queries throughout.  Returns false once past a limit. */
 static bool
-prepare_level(Level *level, int depth, int *levels, ConstantSearch *constants)
+prepare_level(Level *level, int depth, Overview *overview)
 {
-	ListCell   *lc;
-
 	check_stack_depth();
-	if (depth > MAX_DEPTH || ++*levels > MAX_LEVELS || list_length(level->query->rtable) > MAX_RANGE_TABLE)
+	if (depth > MAX_DEPTH || ++overview->levels > MAX_LEVELS || list_length(level->query->rtable) > MAX_RANGE_TABLE)
 		return false;
 	inline_plain_ctes(level);
-	find_constants(constants, level);
-	foreach(lc, sublevels(level))
-		if (!prepare_level(lfirst(lc), depth + 1, levels, constants))
+	find_constants(&overview->constants, level);
+	foreach_node(RangeTblEntry, rte, level->query->rtable)
+		overview->has_partitions |= rte->relkind == RELKIND_PARTITIONED_TABLE;
+	foreach_ptr(Level, sublevel, sublevels(level))
+		if (!prepare_level(sublevel, depth + 1, overview))
 			return false;
 	return true;
 }
@@ -100,15 +115,16 @@ apply_rules(Query *query, int cursor_options, ParamListInfo params)
 	RuleContext context = {.cursor_options = cursor_options, .params = params};
 	Level		top = {.query = query, .params = params};
 	List	   *fired = NIL;
-	int			levels = 0;
-	ConstantSearch constants = {0};
+	Overview	overview = {0};
 
 	if (decisions_are_wanted())
 		report_disabled_rules();
-	if (!prepare_level(&top, 0, &levels, &constants))
+	if (!prepare_level(&top, 0, &overview))
 		report_declined("all", "the statement", &too_large);
-	else if (skipped_constant_may_fail(&constants, params))
+	else if (skipped_constant_may_fail(&overview.constants, params))
 		report_declined("all", "the statement", &constant_fails);
+	else if (overview.has_partitions && may_meet_pruning_fault(query))
+		report_declined("all", "the statement", &pruning_fault);
 	else
 		rewrite_level(&context, &top, &fired);
 	return fired;
