@@ -105,3 +105,61 @@ RESET ROLE;
 SET client_min_messages = warning;
 DROP SCHEMA proofs CASCADE;
 DROP ROLE regress_pushdown_proofs;
+
+-- Rare parts of a query tree.
+CREATE SCHEMA rare_parts;
+SET search_path = rare_parts, public;
+SET pg_pushdown.always_apply = on;
+CREATE TABLE a AS SELECT i % 5 AS k, i AS x, timestamp '2024-01-01' + i * interval '1 day' AS ts FROM generate_series(1, 20) i;
+CREATE TABLE big AS SELECT i AS k, i % 10 AS g FROM generate_series(1, 20000) i;
+CREATE TABLE empty (k int);
+ANALYZE a, big, empty;
+SELECT about, same_rows(query) FROM (VALUES
+	('a work table behind two WITH queries',
+	 $$WITH RECURSIVE r (n) AS (VALUES (1), (2) UNION ALL (WITH u AS (TABLE r), t AS (TABLE u) SELECT p.n + q.n + 10 FROM t p, t q WHERE p.n < 5 AND q.n < 6)) TABLE r$$),
+	('a direct argument',
+	 $$SELECT k, percentile_disc((SELECT count(*) FROM a b WHERE b.k = a.k) / 4.0) WITHIN GROUP (ORDER BY x) FROM a GROUP BY ROLLUP (k)$$),
+	('a key that cannot be sorted',
+	 $$SELECT (SELECT count(DISTINCT x) FROM a b WHERE b.xmin = a.xmin) FROM a$$),
+	('a filter that fails on an arm''s constant',
+	 $$SELECT * FROM (SELECT 0 AS c, count(*) FROM empty GROUP BY k UNION ALL SELECT 1, count(*) FROM a GROUP BY k LIMIT 1) u WHERE 10 / c > 1$$),
+	('a guard in an arm of another type',
+	 $$SELECT * FROM (SELECT k FROM a WHERE length(k::text || 'x') * k > 0 UNION ALL SELECT x::bigint FROM a) u WHERE 10 / k > 1 ORDER BY k LIMIT 2$$),
+	('a wider condition that is a guard',
+	 $$SELECT * FROM (SELECT p.k, count(*) FROM (VALUES (1, 'a'), (0, '(')) p (k, s), a WHERE p.k > 0 AND 'a' ~ p.s GROUP BY p.k) u WHERE k = 1$$)
+) cases (about, query);
+SELECT same_rows(format('SELECT 1 FROM (VALUES (%1$s)) p CROSS JOIN (VALUES (%1$s)) q LEFT JOIN a ON true ORDER BY p.column1 LIMIT 1',
+	string_agg(i::text, ','))) FROM generate_series(1, 900) i;
+
+-- The condition of a MERGE drops no row of its source.
+MERGE INTO empty USING (SELECT x, ts::date AS d FROM a) v ON k = x AND d = '2024-01-03' WHEN NOT MATCHED THEN INSERT VALUES (-x);
+MERGE INTO empty USING (SELECT x, row_number() OVER (PARTITION BY k ORDER BY x) AS n FROM a) v ON k = x AND n <= 1
+WHEN NOT MATCHED THEN INSERT VALUES (x);
+SELECT count(*) FROM empty;
+
+-- A transition table in a dropped arm is not locked when the plan is reused.
+CREATE FUNCTION count_new() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+	PERFORM FROM (SELECT 1 AS c FROM added GROUP BY k UNION ALL SELECT 2 FROM a GROUP BY k) u WHERE c = 2;
+	RETURN NULL;
+END $$;
+CREATE TRIGGER count_new AFTER INSERT ON empty REFERENCING NEW TABLE AS added EXECUTE FUNCTION count_new();
+INSERT INTO empty VALUES (1);
+INSERT INTO empty VALUES (2);
+TRUNCATE empty;
+
+-- Estimates raise no error, and show no hidden statistics to a leaky operator.
+SET pg_pushdown.always_apply = off;
+SELECT same_rows($$WITH t AS (SELECT 0 AS c, k FROM empty UNION ALL SELECT 1, k FROM big) SELECT 1 FROM t p, t q WHERE 10 / p.c > 1 AND p.k = 1 AND q.k = 2$$);
+SELECT same_rows($$SELECT (WITH t AS (SELECT k + o.x AS n FROM big) SELECT count(*) FROM t p JOIN a ON a.k = p.n, t q WHERE q.n = 7) FROM a o WHERE x = 1$$);
+CREATE FUNCTION leak(int, int) RETURNS bool LANGUAGE plpgsql IMMUTABLE STRICT AS $$ BEGIN RAISE 'saw %', $1; END $$;
+CREATE OPERATOR <<< (FUNCTION = leak, LEFTARG = int, RIGHTARG = int, RESTRICT = scalarltsel);
+CREATE VIEW forbidden AS SELECT big.* FROM big LEFT JOIN a ON a.x = big.k;
+CREATE ROLE regress_rare_parts;
+GRANT USAGE ON SCHEMA rare_parts TO regress_rare_parts;
+SET ROLE regress_rare_parts;
+SELECT * FROM forbidden WHERE g <<< 5 ORDER BY k LIMIT 1;
+WITH t AS (TABLE forbidden) SELECT FROM t p, t q WHERE p.g <<< 5 AND q.k = 1;
+RESET ROLE;
+SET client_min_messages = warning;
+DROP SCHEMA rare_parts CASCADE;
+DROP ROLE regress_rare_parts;

@@ -3,7 +3,8 @@
  *	  Splits a correlated subquery into its keys and the rest.
  *
  * A key must sort the subquery's rows into groups, of which an outer row
- * matches at most one: a strict, hashable equality in the inner collation.
+ * matches at most one: a strict equality in the inner collation that can both
+ * hash and sort, since some aggregates need sorted groups.
  */
 #include "postgres.h"
 
@@ -29,6 +30,7 @@ match_key(Node *outer, Oid operator, Node *inner, Oid collation)
 		!contain_vars_of_level(inner, 0) || reads_level_or_above(inner, 1))
 		return NULL;
 	if (!op_strict(operator) || !op_hashjoinable(operator, exprType(inner)) ||
+		!op_mergejoinable(operator, exprType(inner)) ||
 		!get_compatible_hash_operators(operator, NULL, &inner_equality) ||
 		collation != exprCollation(inner) || expr_may_raise(outer) || expr_may_raise(inner))
 		return NULL;

@@ -19,6 +19,7 @@
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_statistic.h"
 #include "compat.h"
+#include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -27,9 +28,11 @@
 #include "parser/parsetree.h"
 #include "partitioning/partdesc.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/rls.h"
 #include "utils/selfuncs.h"
 #include "utils/syscache.h"
 
@@ -261,6 +264,18 @@ build_rel_unobserved(PlannerInfo *root, Index rtindex)
 }
 
 /*
+ * A view's table is read with its owner's rights.  The planner has by then
+ * checked the user's right to the view, and kept leaky filters above a barrier.
+ */
+static bool
+is_hidden_by_view(Query *query, RangeTblEntry *rte)
+{
+	return OidIsValid(rte_check_as_user(query, rte)) &&
+		(pg_class_aclcheck(rte->relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK ||
+		 check_enable_rls(rte->relid, InvalidOid, true) == RLS_ENABLED);
+}
+
+/*
  * The share of a FROM item's rows that pass filters on it alone.  Only a table
  * of this very level shows its statistics to the filters' operators, and it
  * does so through the planner, which checks the user's right to see them.
@@ -292,6 +307,9 @@ filter_selectivity(List *levels, Index rtindex, List *filters, ParamListInfo par
 	/* Like the planner, look for a parent's statistics only if it is one. */
 	root->simple_rte_array[rtindex] = rte = copyObject(rte);
 	rte->inh = rte->inh && has_subclass(rte->relid);
+	/* Under any policy, only leakproof operators see the statistics. */
+	if (is_hidden_by_view(query, rte))
+		rte->securityQuals = list_make1(makeBoolConst(true, false));
 	build_rel_unobserved(root, rtindex)->tuples = table_rows(rte->relid);
 	selectivity *= clauselist_selectivity(root, plain, rtindex, JOIN_INNER, NULL);
 	if (root->glob->partition_directory != NULL)

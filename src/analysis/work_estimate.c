@@ -177,9 +177,12 @@ may_fail_once_folded(Query *query, Node *filter)
 	return false;
 }
 
-/* The filters as they stand below the level's operators. */
+/*
+ * The filters as they stand below the level's operators.  Estimating evaluates
+ * them on its constants, so those that may fail are left out.
+ */
 static List *
-filters_below(Query *query, List *filters)
+filters_below(Query *query, List *filters, ParamListInfo params)
 {
 	List	   *below = NIL;
 	ListCell   *lc;
@@ -187,13 +190,13 @@ filters_below(Query *query, List *filters)
 	foreach(lc, filters)
 	{
 		const Hazard *hazard;
-		Node	   *part = pushable_part(query, lfirst(lc), false, &hazard);
+		Node	   *part = filter_may_raise(lfirst(lc), params) ? NULL : pushable_part(query, lfirst(lc), false, &hazard);
 
 		if (part == NULL || !filter_fits_arm(query, part) || may_fail_once_folded(query, part))
 			continue;
 		if (query->setOperations == NULL)
 			part = canonical_expr(query, filter_on_inputs(query, part));
-		if (!expr_inputs(part).immovable)
+		if (!expr_inputs(part).immovable && !expr_inputs(part).outer)
 			below = lappend(below, part);
 	}
 	return below;
@@ -220,7 +223,7 @@ level_work(List *levels, List *filters, Demand demand)
 	ListCell   *lc;
 
 	check_stack_depth();
-	filters = filters_below(query, filters);
+	filters = filters_below(query, filters, demand.params);
 	if (some_filter_is_false(filters, demand.params))
 		return 0;
 	if (demand.keys != 0 && inputs_of((Node *) filters) != NULL)

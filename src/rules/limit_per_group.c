@@ -446,5 +446,6 @@ try_jointree(RuleContext *context, Query *query, Node *node, Node *on)
 bool
 rule_limit_per_group(RuleContext *context, Query *query)
 {
-	return query->jointree != NULL && try_jointree(context, query, (Node *) query->jointree, NULL);
+	/* Before 17, the condition of a MERGE stands where a WHERE clause would. */
+	return query->commandType != CMD_MERGE && try_jointree(context, query, (Node *) query->jointree, NULL);
 }

@@ -10,7 +10,8 @@
  *
  * Safe because a row among the first of all is among the first of its arm, if:
  * 1. Only UNION ALL lies between the arm and the LIMIT.
- * 2. A filter in between goes down too, so it may hold no subquery.
+ * 2. A filter in between goes down too, so it may hold no subquery, and
+ *    must be safe to test early unless the planner would move it too.
  * 3. Nothing before the LIMIT merges, counts or multiplies rows.
  * 4. No row is locked, nothing is volatile, and the count is fixed.
  *
@@ -19,7 +20,10 @@
 #include "postgres.h"
 
 #include "analysis/column_origin.h"
+#include "analysis/expressions.h"
+#include "analysis/pushable.h"
 #include "analysis/row_estimate.h"
+#include "analysis/sinking.h"
 #include "miscadmin.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -33,6 +37,7 @@
 #define MIN_ROWS_SPARED 500
 
 static const Hazard not_plain = {"the WHERE or ORDER BY clause has a subquery, a whole row or an outer column"};
+static const Hazard may_fail = {"the WHERE clause could raise an error, or split a group of equal values, inside an arm"};
 static const Hazard no_gain = {"the planner merges the arms by itself, or none can find its first rows quickly"};
 
 typedef struct Arm
@@ -42,7 +47,7 @@ typedef struct Arm
 } Arm;
 
 static bool
-is_union_all(Node *node)
+is_union_all_node(Node *node)
 {
 	return node != NULL && IsA(node, SetOperationStmt) &&
 		((SetOperationStmt *) node)->op == SETOP_UNION && ((SetOperationStmt *) node)->all;
@@ -54,9 +59,9 @@ match_union(Query *query)
 {
 	Query	   *input = sole_input(query);
 
-	if (is_union_all(query->setOperations))
+	if (is_union_all_node(query->setOperations))
 		return query;
-	if (input != NULL && is_union_all(input->setOperations) &&
+	if (input != NULL && is_union_all_node(input->setOperations) &&
 		input->limitCount == NULL && input->limitOffset == NULL)
 		return input;
 	return NULL;
@@ -97,7 +102,7 @@ static bool
 all_arms_take_limit(Query *setop, Node *node)
 {
 	check_stack_depth();
-	if (is_union_all(node))
+	if (is_union_all_node(node))
 		return all_arms_take_limit(setop, ((SetOperationStmt *) node)->larg) &&
 			all_arms_take_limit(setop, ((SetOperationStmt *) node)->rarg);
 	return IsA(node, RangeTblRef) &&
@@ -111,7 +116,7 @@ retype_unions(Query *setop, Node *node)
 	SetOperationStmt *top = (SetOperationStmt *) setop->setOperations;
 	SetOperationStmt *op = (SetOperationStmt *) node;
 
-	if (!is_union_all(node))
+	if (!is_union_all_node(node))
 		return;
 	if (!equal(op->colTypes, top->colTypes))
 	{
@@ -132,7 +137,7 @@ find_arms(Query *setop, Node *node, List *parents)
 	RangeTblEntry *rte;
 
 	check_stack_depth();
-	if (is_union_all(node))
+	if (is_union_all_node(node))
 	{
 		SetOperationStmt *op = (SetOperationStmt *) node;
 
@@ -207,6 +212,9 @@ rule_limit_union_all(RuleContext *context, Query *query)
 	hazard = top_n_hazard(query);
 	if (hazard == NULL && !top_n_reads_plain_columns(&top))
 		hazard = &not_plain;
+	if (hazard == NULL && top.filter != NULL && !planner_pushes_filter(setop, top.filter) &&
+		(filter_may_raise(top.filter, context->params) || !filter_sinks_safely(query, top.filter)))
+		hazard = &may_fail;
 	if (hazard == NULL && !pushdown_always_apply &&
 		!pays(arms, setop == query ? levels : lcons(setop, levels), &top,
 			  limit_rows(query, context->params), context->params))

@@ -12,6 +12,7 @@
  * Safe because only rows that fail the outer filter are lost, if:
  * 1. The outer filter passes analysis/pushable.c, and cannot fail.
  * 2. It implies the condition.
+ * 3. The condition guards no other on its table against an error.
  */
 #include "postgres.h"
 
@@ -57,6 +58,10 @@ narrow_by(Level *level, KnownFilter *filter)
 			kept = lappend(kept, lfirst(lc));
 	if (list_length(kept) == list_length(conditions) || early_filter_hazard(level) != NULL)
 		return false;
+	foreach_ptr(Node, other, kept)
+		if (bms_equal(inputs_of(canonical_expr(level->query, other)), filter->relations) &&
+			filter_may_raise(other, level->params))
+			return false;
 
 	where->quals = kept != NIL ? (Node *) make_ands_explicit(kept) : NULL;
 	place_in_region(level->query, linitial(level_regions(level)), filter->expr, &placement);

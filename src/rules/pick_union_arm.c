@@ -20,6 +20,7 @@
  */
 #include "postgres.h"
 
+#include "analysis/expressions.h"
 #include "analysis/pushable.h"
 #include "analysis/row_estimate.h"
 #include "compat.h"
@@ -51,7 +52,7 @@ is_dead(Level *level, Query *arm, List *filters)
 {
 	foreach_ptr(KnownFilter, filter, arm->setOperations == NULL && arm->groupingSets == NIL ? filters : NIL)
 	{
-		if (may_move_into(arm, filter->expr, false) &&
+		if (!filter_may_raise(filter->expr, level->params) && may_move_into(arm, filter->expr, false) &&
 			is_never_true(filter_on_inputs(arm, filter->expr), level->params) &&
 			may_move_into(level->query, filter->expr, level_is_behind_barrier(level)))
 			return true;
@@ -104,7 +105,7 @@ inherit_tables(Node *node, Removal *removal)
 								 QTW_EXAMINE_RTES_BEFORE);
 	if (!IsA(node, RangeTblEntry))
 		return expression_tree_walker(node, inherit_tables, removal);
-	if (!OidIsValid(rte->relid))
+	if (!OidIsValid(rte->relid) || rte->rtekind == RTE_NAMEDTUPLESTORE)
 		return false;
 
 	kept = makeNode(RangeTblEntry);

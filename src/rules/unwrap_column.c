@@ -246,7 +246,7 @@ static bool
 unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 {
 	List	   *conditions = conjuncts_of(*quals);
-	bool		enter_views = quals == &query->jointree->quals && has_subquery_input(query);
+	bool		enter_views = query->commandType != CMD_MERGE && quals == &query->jointree->quals && has_subquery_input(query);
 	bool		changed = false;
 	ListCell   *lc;
 

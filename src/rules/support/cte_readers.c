@@ -82,18 +82,18 @@ inline_cte(CommonTableExpr *cte, List *readers)
 	cte->cterefcount = 0;
 }
 
-/* Does it lock rows, or read a recursion's work table? */
+/* Does it lock rows, or give a recursion's work table several readers? */
 static bool
-is_tied_to_its_place(Node *node, void *arg)
+is_tied_to_its_place(Node *node, CommonTableExpr *cte)
 {
 	if (node == NULL)
 		return false;
 	if (IsA(node, RangeTblEntry))
-		return ((RangeTblEntry *) node)->self_reference;
+		return ((RangeTblEntry *) node)->self_reference && cte->cterefcount > 1;
 	if (!IsA(node, Query))
-		return expression_tree_walker(node, is_tied_to_its_place, arg);
+		return expression_tree_walker(node, is_tied_to_its_place, cte);
 	return ((Query *) node)->commandType != CMD_SELECT || ((Query *) node)->rowMarks != NIL ||
-		query_tree_walker((Query *) node, is_tied_to_its_place, arg, QTW_EXAMINE_RTES_BEFORE);
+		query_tree_walker((Query *) node, is_tied_to_its_place, cte, QTW_EXAMINE_RTES_BEFORE);
 }
 
 /*
@@ -112,7 +112,7 @@ inline_plain_ctes(Level *level)
 		if (cte->cterefcount == 0 || cte->ctematerialized == CTEMaterializeAlways ||
 			(cte->cterefcount > 1 && cte->ctematerialized == CTEMaterializeDefault))
 			continue;
-		if (!cte->cterecursive && !is_tied_to_its_place(cte->ctequery, NULL) &&
+		if (!cte->cterecursive && !is_tied_to_its_place(cte->ctequery, cte) &&
 			!contain_volatile_functions(cte->ctequery))
 			inline_cte(cte, find_readers(level, cte));
 	}

@@ -100,7 +100,8 @@ find_sites(Node *node, Search *outside)
 		search.certain = (Node *) linitial_node(CaseWhen, ((CaseExpr *) node)->args)->expr;
 	else
 		search.certain = NULL;
-	search.per_input_row |= IsA(node, Aggref);
+	/* The direct arguments of an ordered-set aggregate are computed per group. */
+	search.per_input_row |= IsA(node, Aggref) && ((Aggref *) node)->aggdirectargs == NIL;
 	return expression_tree_walker(node, find_sites, &search);
 }
 

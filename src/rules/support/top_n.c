@@ -6,6 +6,7 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
 #include "analysis/filter.h"
@@ -33,6 +34,7 @@
 static const Hazard merges_rows = {"rows are grouped, counted or multiplied before the LIMIT"};
 static const Hazard locks_rows = {"the query locks the rows that it fetches"};
 static const Hazard count_varies = {"the LIMIT or OFFSET comes from a subquery or an outer row"};
+static const Hazard too_wide = {"the preserved side has too many columns for one subquery"};
 static const Hazard reads_nullable_side = {"the ORDER BY or WHERE clause reads the nullable side of the join"};
 
 bool
@@ -193,8 +195,16 @@ const Hazard *
 left_join_top_n_hazard(Query *query, const TopN *top)
 {
 	Node	   *exprs = (Node *) list_make2(query->jointree->quals, top_n_exprs(top));
+	Bitmapset  *inputs = relids_in_jointree(preserved_side(query));
+	int			columns = 0;
 
-	return bms_is_subset(inputs_of(exprs), relids_in_jointree(preserved_side(query))) ? NULL : &reads_nullable_side;
+	for (int input = -1; (input = bms_next_member(inputs, input)) >= 0;)
+		if (rt_fetch(input, query->rtable)->rtekind != RTE_JOIN)
+			columns += list_length(rt_fetch(input, query->rtable)->eref->colnames);
+	/* Leaves room for merged columns, whole rows and sort keys. */
+	if (columns > MaxTupleAttributeNumber / 2)
+		return &too_wide;
+	return bms_is_subset(inputs_of(exprs), inputs) ? NULL : &reads_nullable_side;
 }
 
 /* With an index for the order, the planner stops its joins early by itself. */
