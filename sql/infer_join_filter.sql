@@ -1,13 +1,7 @@
 CREATE SCHEMA infer_join_filter;
 SET search_path = infer_join_filter, public;
 SET pg_pushdown.enable_row_filter = off;
-CREATE TABLE a (k int, v int, n numeric, s text);
-INSERT INTO a SELECT i / 2, i % 7, round(i / 2, 1), i / 2 FROM generate_series(1, 400) i;
-CREATE TABLE b (k int, v int, n numeric, s text);
-INSERT INTO b SELECT i, i % 5, round(i, 2), i FROM generate_series(0, 300, 3) i;
-CREATE TABLE wide (k bigint, s varchar(9));
-INSERT INTO wide SELECT i, i FROM generate_series(0, 300, 5) i;
-ANALYZE a, b, wide;
+CALL create_filter_tables();
 CREATE TABLE event (at timestamptz);
 INSERT INTO event SELECT timestamptz '2001-01-01' + i * interval '1 day' FROM generate_series(1, 50) i UNION ALL SELECT 'infinity';
 CREATE VIEW joined AS SELECT a.k, b.v FROM a JOIN b USING (k);

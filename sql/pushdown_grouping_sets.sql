@@ -1,13 +1,7 @@
 CREATE SCHEMA pushdown_grouping_sets;
 SET search_path = pushdown_grouping_sets, public;
 SET pg_pushdown.enable_row_filter = off;
-CREATE TABLE a (k int, v int, n numeric, s text);
-INSERT INTO a SELECT i / 2, i % 7, round(i / 2, 1), i / 2 FROM generate_series(1, 400) i;
-CREATE TABLE b (k int, v int, n numeric, s text);
-INSERT INTO b SELECT i, i % 5, round(i, 2), i FROM generate_series(0, 300, 3) i;
-CREATE TABLE wide (k bigint, s varchar(9));
-INSERT INTO wide SELECT i, i FROM generate_series(0, 300, 5) i;
-ANALYZE a, b, wide;
+CALL create_filter_tables();
 CREATE VIEW totals AS SELECT k, v, grouping(k, v), count(*) FROM a GROUP BY ROLLUP (k, v);
 
 -- It fires.

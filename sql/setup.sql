@@ -49,3 +49,14 @@ RETURNS TABLE (filters text, skipped int, scanned int, removed int, "rows" int) 
 	) filtered (labels) RIGHT JOIN same_rows(query) ON true
 	ORDER BY labels COLLATE "C", 2, 4
 $$;
+
+-- The tables that the tests of filter rules share, in the current schema.
+CREATE PROCEDURE create_filter_tables() LANGUAGE plpgsql AS $$ BEGIN
+	CREATE TABLE a (k int, v int, n numeric, s text);
+	INSERT INTO a SELECT i / 2, i % 7, round(i / 2, 1), i / 2 FROM generate_series(1, 400) i;
+	CREATE TABLE b (k int, v int, n numeric, s text);
+	INSERT INTO b SELECT i, i % 5, round(i, 2), i FROM generate_series(0, 300, 3) i;
+	CREATE TABLE wide (k bigint, s varchar(9));
+	INSERT INTO wide SELECT i, i FROM generate_series(0, 300, 5) i;
+	ANALYZE a, b, wide;
+END $$;
