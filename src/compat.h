@@ -57,15 +57,19 @@
 #define relids_in_jointree(node) get_relids_in_jointree(node, true)
 #endif
 
-/* 18 hides grouping expressions behind Vars, and has virtual columns. */
+/* 18 hides grouping expressions behind Vars, and has virtual columns and RETURNING OLD. */
 #if PG_VERSION_NUM >= 180000
 #define ungrouped_expr(query, expr) \
 	((query)->hasGroupRTE ? flatten_group_exprs(NULL, query, expr) : (expr))
 #define has_virtual_columns(descriptor) \
 	((descriptor)->constr != NULL && (descriptor)->constr->has_generated_virtual)
+#define is_virtual_column(table, column) (get_attgenerated(table, column) == ATTRIBUTE_GENERATED_VIRTUAL)
+#define is_old_or_new_expr(node) IsA(node, ReturningExpr)
 #else
 #define ungrouped_expr(query, expr) (expr)
 #define has_virtual_columns(descriptor) false
+#define is_virtual_column(table, column) false
+#define is_old_or_new_expr(node) false
 #endif
 
 /* ---- Expressions and catalogs ---- */

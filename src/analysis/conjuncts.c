@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "analysis/conjuncts.h"
+#include "compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -79,6 +80,8 @@ reads_from_above(Node *node, int *depth)
 
 	if (node == NULL)
 		return false;
+	if (is_old_or_new_expr(node))
+		return true;
 	if (IsA(node, Var))
 		return (int) ((Var *) node)->varlevelsup >= *depth;
 	if (!IsA(node, Query))

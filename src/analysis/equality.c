@@ -17,6 +17,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 typedef struct ColumnUse
 {
@@ -30,6 +31,12 @@ typedef struct Crossing
 	Node	   *to;
 	const Equality *equality;
 } Crossing;
+
+Oid
+default_btree_family(Oid type)
+{
+	return lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+}
 
 static bool
 collation_is_exact(Oid collation)

@@ -14,6 +14,7 @@ typedef struct Equality
 	Oid			collation;
 } Equality;
 
+extern Oid	default_btree_family(Oid type);
 extern bool equality_is_identity(const Equality *equality);
 extern bool equality_implies(const Equality *equality, Oid opfamily, Oid collation);
 extern bool filter_respects_equalities(Node *filter, AttrNumber column, List *equalities);

@@ -39,7 +39,7 @@ is_immovable(Node *node, InputSearch *search)
 	if (node == NULL)
 		return false;
 	if (++search->nodes > MAX_FILTER_NODES || IsA(node, SubLink) || IsA(node, CurrentOfExpr) ||
-		IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc))
+		IsA(node, Aggref) || IsA(node, GroupingFunc) || IsA(node, WindowFunc) || is_old_or_new_expr(node))
 		return true;
 	if (IsA(node, Param))
 		return ((Param *) node)->paramkind != PARAM_EXTERN;

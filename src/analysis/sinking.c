@@ -15,12 +15,14 @@
 #include "analysis/filter.h"
 #include "analysis/pushable.h"
 #include "analysis/sinking.h"
+#include "catalog/pg_attribute.h"
 #include "compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
 
 static ColumnDepths
 column_depths(Query *query, Var *column)
@@ -29,6 +31,8 @@ column_depths(Query *query, Var *column)
 
 	if (rte->rtekind == RTE_SUBQUERY)
 		return output_depths(rte->subquery, column->varattno);
+	if (rte->rtekind == RTE_RELATION)
+		return (ColumnDepths) {.fragile = is_virtual_column(rte->relid, column->varattno)};
 	return (ColumnDepths) {.fragile = rte->rtekind == RTE_JOIN};
 }
 

@@ -5,6 +5,7 @@
 #include "postgres.h"
 
 #include "analysis/column_origin.h"
+#include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/pushable.h"
 #include "analysis/view_column.h"
@@ -12,7 +13,6 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
-#include "utils/typcache.h"
 
 /* The engine has already turned CTEs with one reader into subqueries. */
 bool
@@ -65,7 +65,7 @@ find_computation(List **levels, Var *column)
 		expr = find_computation(levels, (Var *) expr);
 	if (expr == NULL || !IsA(expr, FuncExpr) ||
 		column_pushdown_hazard(view, column->varattno,
-							   lookup_type_cache(column->vartype, TYPECACHE_BTREE_OPFAMILY)->btree_opf,
+							   default_btree_family(column->vartype),
 							   column->varcollid) != NULL)
 		return NULL;
 	return expr;

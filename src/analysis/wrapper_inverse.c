@@ -12,6 +12,7 @@
 
 #include "access/stratnum.h"
 #include "analysis/column_origin.h"
+#include "analysis/equality.h"
 #include "analysis/expr_builder.h"
 #include "analysis/row_estimate.h"
 #include "analysis/wrapper_inverse.h"
@@ -27,7 +28,6 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/timestamp.h"
-#include "utils/typcache.h"
 
 /* Bounds are derived for values within these years. */
 #define FIRST_YEAR		1001
@@ -229,7 +229,7 @@ match_wrapped_column(Node *expr, ParamListInfo params, WrappedColumn *wrapped)
 Node *
 make_comparison(Node *left, int strategy, Node *right)
 {
-	Oid			family = lookup_type_cache(exprType(left), TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	Oid			family = default_btree_family(exprType(left));
 
 	return make_binary_op(get_opfamily_member(family, exprType(left), exprType(right), (int16) strategy),
 						  left, right, InvalidOid);

@@ -160,7 +160,7 @@ static OpExpr *
 match_join(const Match *match, Var *key)
 {
 	Query	   *query = linitial(match->levels);
-	Oid			family = lookup_type_cache(key->vartype, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
+	Oid			family = default_btree_family(key->vartype);
 	ListCell   *lc;
 
 	/* Lateral references could form a cycle, and are not redone after a lock wait. */

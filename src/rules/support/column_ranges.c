@@ -6,6 +6,7 @@
 
 #include "access/stratnum.h"
 #include "analysis/conjuncts.h"
+#include "analysis/equality.h"
 #include "analysis/filter.h"
 #include "analysis/row_estimate.h"
 #include "catalog/pg_type.h"
@@ -15,7 +16,6 @@
 #include "rules/support/query_builder.h"
 #include "utils/array.h"
 #include "utils/lsyscache.h"
-#include "utils/typcache.h"
 
 /* A longer IN list of times gets one range around all of its values. */
 #define MAX_RANGES		16
@@ -68,8 +68,7 @@ match_comparison(Node *filter, ParamListInfo params, WrappedComparison *comparis
 		return false;
 
 	comparison->strategy =
-		get_op_opfamily_strategy(operator, lookup_type_cache(exprType(comparison->wrapped.expr),
-															 TYPECACHE_BTREE_OPFAMILY)->btree_opf);
+		get_op_opfamily_strategy(operator, default_btree_family(exprType(comparison->wrapped.expr)));
 	comparison->values = is_list ? array_elements(value, params) : list_make1(value);
 	return comparison->strategy != InvalidStrategy && comparison->values != NIL &&
 		(!is_list || comparison->strategy == BTEqualStrategyNumber) &&
