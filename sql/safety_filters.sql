@@ -124,7 +124,32 @@ SET ROLE regress_pushdown_safety;
 SET join_collapse_limit = 1;
 SELECT about, verdict(query), same_rows(query) FROM (VALUES ('control', 'true'), ('merged', 'd.v = 2 AND peek(d.num)')) cases (about, condition),
 	format('SELECT f.v FROM allowed a LEFT JOIN (secret d JOIN allowed b ON %s) ON true LEFT JOIN fact f ON f.k = d.k', condition) query;
+RESET ROLE;
+
+-- It does the same with two copies of a policy that reads no column.
+ALTER POLICY listed ON secret USING (current_user = 'nobody');
+SET ROLE regress_pushdown_safety;
+SELECT verdict(query), same_rows(query)
+FROM format('SELECT f.v FROM allowed a LEFT JOIN (secret d JOIN secret b ON peek(d.num)) ON true LEFT JOIN fact f ON f.k = d.k') query;
 RESET join_collapse_limit;
+RESET ROLE;
+
+-- A tenant's query keeps its filter when it repeats the policy.
+ALTER POLICY listed ON secret USING (v = (SELECT 1));
+SET ROLE regress_pushdown_safety;
+SELECT verdict(query), same_rows(query) FROM format('SELECT f.v FROM secret d LEFT JOIN fact f USING (k) WHERE d.v = 1') query;
+RESET ROLE;
+
+-- 18 scans the table once for both the view, which has no policy, and the user.
+CREATE TABLE keyed (k int PRIMARY KEY);
+INSERT INTO keyed VALUES (1), (2);
+CREATE VIEW all_keyed AS TABLE keyed;
+GRANT SELECT ON keyed, all_keyed TO regress_pushdown_safety;
+ALTER TABLE keyed ENABLE ROW LEVEL SECURITY;
+CREATE POLICY first ON keyed USING (k + 0 = 1);
+CREATE FUNCTION unseen(k int) RETURNS int IMMUTABLE STRICT COST 0.1 LANGUAGE plpgsql AS $$BEGIN ASSERT k = 1; RETURN k; END$$;
+SET ROLE regress_pushdown_safety;
+SELECT same_rows('SELECT f.v FROM keyed a JOIN all_keyed USING (k) JOIN fact f USING (k) WHERE unseen(a.k) > 0');
 RESET ROLE;
 
 SET client_min_messages = warning;

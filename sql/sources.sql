@@ -29,6 +29,17 @@ SELECT * FROM filters(:'limited');
 -- A subquery's keys for another that is planned before it
 SELECT filters, skipped, "rows" FROM filters($$SELECT * FROM (SELECT k, count(*) FROM fact GROUP BY k) g JOIN (SELECT k FROM dim ORDER BY k LIMIT 3) s USING (k)$$);
 
+-- A recursion is a source, unless the query may rely on a LIMIT to end it.
+\set counter 'WITH RECURSIVE r (k) AS (SELECT 1 UNION ALL SELECT k + 1 FROM r WHERE k < 5)'
+SET pg_pushdown.always_apply = on;
+SELECT about, EXISTS (SELECT FROM plan_nodes(format(query, :'counter')) node WHERE node ? 'Key Filters') AS filtered FROM (VALUES
+	('whole', '%s SELECT id FROM r LEFT JOIN fact USING (k)'),
+	('sorted', '%s SELECT id FROM r LEFT JOIN fact USING (k) ORDER BY id LIMIT 2'),
+	('cut short', '%s SELECT id FROM r LEFT JOIN fact USING (k) LIMIT 2'),
+	('in a subquery', 'SELECT id FROM (%s TABLE r) s LEFT JOIN fact USING (k) LIMIT 2')
+) cases (about, query);
+RESET pg_pushdown.always_apply;
+
 -- A volatile source runs once.
 CREATE SEQUENCE ticket;
 CREATE FUNCTION drawn() RETURNS SETOF int LANGUAGE plpgsql ROWS 1 AS $$ BEGIN RETURN NEXT nextval('ticket'); END $$;

@@ -220,6 +220,26 @@ move_vars(Node *expr, Index varno)
 	return move_vars_mutator(expr, &varno);
 }
 
+/*
+ * When core removes a join of a table with itself, the rel that stays takes
+ * the other's restrictions, but its entry does not tell which are policies.
+ */
+bool
+has_merged_policy(PlannerInfo *root, RelOptInfo *rel)
+{
+	RangeTblEntry *own = root->simple_rte_array[rel->relid];
+
+	if (root->qual_security_level == 0)
+		return false;
+	foreach_node(RangeTblEntry, rte, root->parse->rtable)
+		if (rte->securityQuals != NIL && rte->relid == own->relid &&
+			root->simple_rte_array[foreach_current_index(rte) + 1] == NULL &&
+			bms_is_subset(pull_varnos(root, (Node *) rte->securityQuals), rel->relids) &&
+			!equal(move_vars((Node *) rte->securityQuals, 1), move_vars((Node *) own->securityQuals, 1)))
+			return true;
+	return false;
+}
+
 /* Whether the level's scans may be abandoned after their first rows. */
 bool
 stops_early(PlannerInfo *root)

@@ -20,6 +20,7 @@ extern Expr *translate_down(PlannerInfo *root, Expr *expr, RelOptInfo *from,
 extern Input *input_of_expr(PlanLevel *level, Expr *expr);
 extern bool is_nullable(const Input *input);
 extern Node *move_vars(Node *expr, Index varno);
+extern bool has_merged_policy(PlannerInfo *root, RelOptInfo *rel);
 extern bool stops_early(PlannerInfo *root);
 
 #endif							/* PUSHDOWN_LEVELS_H */

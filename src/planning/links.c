@@ -287,28 +287,6 @@ array_link(Input *input, RestrictInfo *restriction)
 	return make_link(&target, &source, KEYS_EQUAL, families, op->inputcollid);
 }
 
-/*
- * Of a policy "tenant = x" and a condition "tenant = y", core may leave the
- * input only the second, and test x = y once, above a join.  A reading of the
- * input alone would then see the rows that the policy hides.
- */
-static bool
-may_have_lost_policy(const Input *input)
-{
-	foreach_node(EquivalenceClass, class, input->level->root->eq_classes)
-	{
-		int			constants = 0;
-
-		if (class->ec_min_security >= list_length(input->rte->securityQuals) ||
-			!bms_overlap(class->ec_relids, input->rel->relids))
-			continue;
-		foreach_node(EquivalenceMember, member, class->ec_members)
-			if (member->em_is_const && ++constants > 1)
-				return true;
-	}
-	return false;
-}
-
 static bool
 may_fail_on_nulls(Expr *expr)
 {
@@ -385,16 +363,10 @@ type_hazard(const Link *link)
 const Hazard *
 link_hazard(const Link *link)
 {
-	static const Hazard lost_policy = {
-		"the row security policy of the side that has the keys is merged with a condition of the query",
-		"Leave out the condition on the column that the policy already fixes."
-	};
 	static const Hazard early_nulls = {
 		"an expression could fail on the NULLs that an outer join puts in place of a filtered row"
 	};
 
-	if (link->source != NULL && may_have_lost_policy(link->source))
-		return &lost_policy;
 	return early_nulls_may_fail(link->target) ? &early_nulls : type_hazard(link);
 }
 
@@ -430,7 +402,8 @@ member_hazard(const Link *link, PlannerInfo *root, RelOptInfo *rel, Expr *key)
 		contain_volatile_functions((Node *) rel->reltarget->exprs) ||
 		contain_volatile_functions((Node *) key))
 		return &volatile_scan;
-	if ((rte->securityQuals != NIL || rte->security_barrier) && !is_leakproof(link, key))
+	if ((rte->securityQuals != NIL || rte->security_barrier || has_merged_policy(root, rel)) &&
+		!is_leakproof(link, key))
 		return &may_leak;
 	if (contain_subplans((Node *) key) ||
 		(expr_may_raise((Node *) key) && partition_column(rel, key) < 0))

@@ -19,6 +19,8 @@
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
+#include "optimizer/restrictinfo.h"
+#include "planning/levels.h"
 #include "planning/sizes.h"
 #include "planning/sources.h"
 #include "utils/lsyscache.h"
@@ -81,6 +83,33 @@ has_fragile_query(const Input *input)
 				   (Node *) list_make3(input->rte, input->rte->subquery, subroot ? subroot->parse : NULL));
 }
 
+static bool
+has_recursion(Node *node, void *context)
+{
+	if (node == NULL)
+		return false;
+	if (IsA(node, Query))
+		return ((Query *) node)->hasRecursive ||
+			query_tree_walker((Query *) node, has_recursion, context, 0);
+	return expression_tree_walker(node, has_recursion, context);
+}
+
+/* A recursion need not end, if the query takes only its first rows. */
+static bool
+may_be_endless(const Input *input)
+{
+	bool		is_recursive = has_recursion((Node *) input->rte->subquery, NULL);
+	bool		is_cut_short = false;
+
+	for (PlannerInfo *root = input->level->root; root != NULL; root = root->parent_root)
+	{
+		is_cut_short |= stops_early(root) && root->parse->sortClause == NIL;
+		if (input->rte->rtekind == RTE_CTE)
+			is_recursive |= root->parse->hasRecursive || has_recursion((Node *) root->parse->cteList, NULL);
+	}
+	return is_recursive && is_cut_short;
+}
+
 static const Hazard *
 kind_hazard(const Input *input)
 {
@@ -97,12 +126,17 @@ kind_hazard(const Input *input)
 		"the subquery that has the keys could fail on rows that the join may skip",
 		"Divide by NULLIF (divisor, 0), and keep casts from text out of the subquery."
 	};
+	static const Hazard merged = {
+		"the side that has the keys is joined to itself under another row security policy"
+	};
 	RangeTblEntry *rte = input->rte;
 
+	if (has_merged_policy(input->level->root, input->rel))
+		return &merged;
 	if (input->rel->lateral_relids != NULL || is_bound_to_plan(rte_expressions(rte), NULL) ||
 		(rte->rtekind == RTE_SUBQUERY && reads_enclosing_query(rte->subquery)))
 		return &dependent;
-	if (input->has_foreign || rte->self_reference ||
+	if (input->has_foreign || rte->self_reference || may_be_endless(input) ||
 		rte->rtekind == RTE_TABLEFUNC || rte->rtekind == RTE_RESULT)
 		return &unsupported;
 	foreach_ptr(Filter, offer, input->offers)
@@ -202,6 +236,30 @@ sharing_cost(const Source *source)
 }
 
 /*
+ * Of a policy "tenant = x" and a condition "tenant = y", core may leave the
+ * input only the second, and test x = y once, above a join.  A reading of the
+ * input alone needs the first back, or it would see the rows that are hidden.
+ */
+static List *
+lost_policies(const Input *input)
+{
+	List	   *kept = extract_actual_clauses(input->rel->baserestrictinfo, false);
+	List	   *lost = NIL;
+
+	foreach_ptr(List, quals, input->rte->securityQuals)
+	{
+		foreach_ptr(Expr, qual, list_difference(quals, kept))
+		{
+			RestrictInfo *restriction = make_simple_restrictinfo(input->level->root, qual);
+
+			restriction->security_level = foreach_current_index(quals);
+			lost = lappend(lost, restriction);
+		}
+	}
+	return lost;
+}
+
+/*
  * Picks the restrictions for the source's own reading.  One that is left out
  * may have guarded another, which then must not be able to fail.
  */
@@ -212,10 +270,11 @@ copy_restrictions(Source *source)
 		"the row security policy of the side that has the keys holds a subquery or a cast that cannot be run ahead"
 	};
 	Input	   *input = source->input;
+	List	   *lost = lost_policies(input);
 	List	   *safe = NIL;
 
 	source->is_complete = true;
-	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
+	foreach_node(RestrictInfo, restriction, list_concat_copy(lost, input->rel->baserestrictinfo))
 	{
 		if (can_copy(input, restriction))
 			source->restrictions = lappend(source->restrictions, restriction);
@@ -232,8 +291,8 @@ copy_restrictions(Source *source)
 			!expr_may_raise((Node *) restriction->clause))
 			safe = lappend(safe, restriction);
 	source->restrictions = safe;
-	source->rows *= clauselist_selectivity(input->level->root, safe, 0, JOIN_INNER, NULL) *
-		input->tuples / input->rows;
+	source->rows *= clauselist_selectivity(input->level->root, list_difference_ptr(safe, lost),
+										   0, JOIN_INNER, NULL) * input->tuples / input->rows;
 	return NULL;
 }
 
