@@ -89,6 +89,15 @@ CREATE TABLE ranged_middle PARTITION OF ranged FOR VALUES FROM (10) TO (20);
 CREATE TABLE ranged_rest PARTITION OF ranged DEFAULT;
 INSERT INTO ranged VALUES (1), (15);
 SELECT same_rows($$SELECT * FROM (SELECT k FROM ranged WHERE k IN (1, 15) GROUP BY ROLLUP (k)) g WHERE k IS NOT NULL$$);
+SELECT same_rows($$SELECT * FROM (SELECT k FROM ranged WHERE k IN (1, 15) GROUP BY ROLLUP (k)) g WHERE k = k$$);
+
+-- Or any condition, if the table above supplies those two.
+CREATE TABLE listed (k int, v int) PARTITION BY LIST (k);
+CREATE TABLE listed_some PARTITION OF listed FOR VALUES IN (1, 15) PARTITION BY RANGE (k);
+CREATE TABLE listed_middle PARTITION OF listed_some FOR VALUES FROM (10) TO (20);
+CREATE TABLE listed_rest PARTITION OF listed_some DEFAULT;
+INSERT INTO listed VALUES (1, 0), (15, 0);
+SELECT same_rows($$SELECT * FROM (SELECT v, count(*) FROM listed GROUP BY ROLLUP (v)) g WHERE v = 0$$);
 
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES

@@ -4,7 +4,9 @@
  *
  * Given both "k IS NOT NULL" and an IN list or an OR on the key of a RANGE
  * partitioning, older minor releases skip the DEFAULT partition.  A rule could
- * bring two such conditions together that the statement keeps apart.
+ * bring two such conditions together that the statement keeps apart.  If a
+ * table above is partitioned on k too, its constraint may supply both, and then
+ * any condition at all sets the fault off.
  */
 #include "postgres.h"
 
@@ -12,11 +14,13 @@
 #include "analysis/pruning_fault.h"
 #include "catalog/pg_class.h"
 #include "compat.h"
+#include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
-#include "partitioning/partbounds.h"
 #include "partitioning/partdesc.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
 #include "utils/rel.h"
 
 typedef struct Ingredients
@@ -26,19 +30,48 @@ typedef struct Ingredients
 	bool		has_alternatives;
 } Ingredients;
 
-/* Partitions that are partitioned in turn are not opened, and may have one. */
-static bool
-may_have_range_default(Oid table)
+/* above holds the names of the key columns whose constraints have alternatives. */
+static void
+examine_table(Oid table, List *above, Ingredients *seen)
 {
-	Relation	relation = table_open(table, NoLock);
-	PartitionDesc partitions = RelationGetPartitionDesc(relation, true);
-	bool		found = partitions->nparts > 0 && partition_bound_has_default(partitions->boundinfo) &&
-		partitions->boundinfo->strategy == PARTITION_STRATEGY_RANGE;
+	Relation	relation = try_table_open(table, AccessShareLock);
+	PartitionKey key;
+	PartitionDesc partitions;
+	List	   *columns = NIL;
+	List	   *subtables = NIL;
 
-	for (int i = 0; i < partitions->nparts && !found; i++)
-		found = !partitions->is_leaf[i];
-	table_close(relation, NoLock);
-	return found;
+	check_stack_depth();
+	if (relation == NULL)
+		return;
+	key = RelationGetPartitionKey(relation);
+	partitions = RelationGetPartitionDesc(relation, true);
+	for (int i = 0; i < key->partnatts; i++)
+		columns = lappend(columns, makeString(key->partattrs[i] ? get_attname(table, key->partattrs[i], false) : ""));
+	for (int i = 0; i < partitions->nparts; i++)
+		if (!partitions->is_leaf[i])
+			subtables = lappend_oid(subtables, partitions->oids[i]);
+
+	if (key->strategy == PARTITION_STRATEGY_RANGE && OidIsValid(get_default_oid_from_partdesc(partitions)))
+	{
+		seen->has_default = true;
+		if (list_intersection(columns, above) != NIL)
+			seen->has_null_test = seen->has_alternatives = true;
+	}
+	if (key->strategy == PARTITION_STRATEGY_LIST || key->partnatts > 1)
+		above = list_concat(columns, above);
+	table_close(relation, AccessShareLock);
+
+	foreach_oid(subtable, subtables)
+		examine_table(subtable, above, seen);
+}
+
+/* The planner turns "k = k" into the same. */
+static bool
+is_not_null_test(Node *node)
+{
+	if (is_opclause(node))
+		return equal(get_leftop(node), get_rightop(node));
+	return IsA(node, NullTest) && ((NullTest *) node)->nulltesttype == IS_NOT_NULL;
 }
 
 static bool
@@ -49,10 +82,9 @@ has_all_ingredients(Node *node, Ingredients *seen)
 	if (IsA(node, Query))
 		return query_tree_walker((Query *) node, has_all_ingredients, seen, QTW_EXAMINE_RTES_BEFORE);
 
-	if (IsA(node, RangeTblEntry))
-		seen->has_default |= ((RangeTblEntry *) node)->relkind == RELKIND_PARTITIONED_TABLE &&
-			may_have_range_default(((RangeTblEntry *) node)->relid);
-	seen->has_null_test |= IsA(node, NullTest) && ((NullTest *) node)->nulltesttype == IS_NOT_NULL;
+	if (IsA(node, RangeTblEntry) && ((RangeTblEntry *) node)->relkind == RELKIND_PARTITIONED_TABLE)
+		examine_table(((RangeTblEntry *) node)->relid, NIL, seen);
+	seen->has_null_test |= is_not_null_test(node);
 	seen->has_alternatives |= IsA(node, ScalarArrayOpExpr) || is_orclause(node);
 
 	return (seen->has_default && seen->has_null_test && seen->has_alternatives) ||
@@ -63,6 +95,11 @@ bool
 may_meet_pruning_fault(Query *statement)
 {
 	Ingredients seen = {0};
+
+	/* A lone table's conditions stay where they are. */
+	if (list_length(statement->rtable) == 1 && !statement->hasSubLinks &&
+		linitial_node(RangeTblEntry, statement->rtable)->rtekind == RTE_RELATION && statement->cteList == NIL)
+		return false;
 
 	/* The library may have been built against another minor release. */
 	return pg_strtoint32(GetConfigOption("server_version_num", false, false)) < DEFAULT_PRUNING_FIXED_IN &&

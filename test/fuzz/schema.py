@@ -201,11 +201,9 @@ class Schema:
             f" INSERT INTO {name}_heir ({columns}) TABLE moved",
         ]
 
-    def partitioning(self, above):
+    def partitioning(self):
         """A partition key, and the bounds of its partitions."""
         column = self.random.choice("aaaaabct")
-        if self.server.loses_default and above.startswith(("LIST (" + column, "LIST ((" + column)):
-            column = "b" if column == "a" else "a"
         family = self.families[column]
         count = self.random.randint(2, 4)
         values = [quote(family.spellings(n)[0]) for n in range(KEYS)]
@@ -236,15 +234,15 @@ class Schema:
             ]
         return f"{method} ({key})", [*(f"FOR VALUES {bound}" for bound in bounds), "DEFAULT"]
 
-    def partition(self, table, name, columns, depth, above=""):
-        key, bounds = self.partitioning(above)
+    def partition(self, table, name, columns, depth):
+        key, bounds = self.partitioning()
         table.before += self.create(name, columns, f"PARTITION BY {key}")
         is_sharded = self.server.has_shards and name == "twin" and self.chance(0.15)
         for number, bound in enumerate(bounds):
             child = f"{name}_{number}"
             is_split = depth > 1 and number == 1
             if is_split:
-                self.partition(table, child, columns, depth - 1, key)
+                self.partition(table, child, columns, depth - 1)
             else:
                 table.before += self.create(child, columns, self.storage())
             table.before.append(f"ALTER TABLE {name} ATTACH PARTITION {child} {bound}")

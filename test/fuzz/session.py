@@ -8,15 +8,6 @@ import psycopg
 from psycopg import pq
 
 CRASH = "crash"
-# Any condition makes minor releases from before August 2026 prune this DEFAULT.
-DEFAULT_BELOW_LIST = """
-    SET LOCAL search_path = public;
-    CREATE TABLE listed (a int, b int) PARTITION BY LIST (a);
-    CREATE TABLE ranged PARTITION OF listed FOR VALUES IN (5, 15) PARTITION BY RANGE (a);
-    CREATE TABLE low PARTITION OF ranged FOR VALUES FROM (1) TO (12);
-    CREATE TABLE rest PARTITION OF ranged DEFAULT;
-    INSERT INTO listed VALUES (15, 1)
-"""
 LOOPBACK = """
     CREATE EXTENSION postgres_fdw SCHEMA public;
     CREATE SERVER loopback FOREIGN DATA WRAPPER postgres_fdw
@@ -42,9 +33,6 @@ class Session:
             self.db.execute("CREATE ROLE fuzz_reader")
         self.version = self.db.info.server_version // 10000
         self.has_icu = self.holds("SELECT FROM pg_collation WHERE collname = 'en-x-icu'")
-        with self.db.transaction(force_rollback=True):
-            self.db.execute(DEFAULT_BELOW_LIST)
-            self.loses_default = not self.holds("SELECT FROM listed WHERE b = 1")
         self.has_shards = self.holds(
             "SELECT FROM pg_available_extensions WHERE name = 'postgres_fdw'"
         )
