@@ -316,11 +316,30 @@ nulls_may_fail(const Input *input)
 	return input->rel->lateral_referencers != NULL;
 }
 
-/* It takes a third input to discard the row for which a filter left no match. */
+/*
+ * Whether an outer join may come to put NULLs in place of a filtered row.  It
+ * does not if the keys come from the inputs that it needs for its own condition.
+ */
 static bool
-early_nulls_may_fail(const Input *target)
+may_add_nulls(const Link *link)
 {
-	if (list_length(target->level->input_list) <= 2 || !is_nullable(target))
+	Relids		target = link->target->rel->relids;
+
+	foreach_node(SpecialJoinInfo, join, link->target->level->root->join_info_list)
+		if (join->jointype != JOIN_SEMI &&
+			(bms_overlap(target, join->syn_righthand) ||
+			 (join->jointype == JOIN_FULL && bms_overlap(target, join->syn_lefthand))) &&
+			!bms_is_subset(link->source->source->relids, bms_union(join->min_lefthand, join->min_righthand)))
+			return true;
+	return false;
+}
+
+static bool
+early_nulls_may_fail(const Link *link)
+{
+	Input	   *target = link->target;
+
+	if (link->source == NULL || !may_add_nulls(link))
 		return false;
 	foreach_ptr(Input, input, target->level->input_list)
 		if (is_nullable(input) && nulls_may_fail(input))
@@ -367,7 +386,7 @@ link_hazard(const Link *link)
 		"an expression could fail on the NULLs that an outer join puts in place of a filtered row"
 	};
 
-	return early_nulls_may_fail(link->target) ? &early_nulls : type_hazard(link);
+	return early_nulls_may_fail(link) ? &early_nulls : type_hazard(link);
 }
 
 static bool
