@@ -138,7 +138,7 @@ pushdown_join_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *outer,
 	if (next_join_hook != NULL)
 		next_join_hook(root, joinrel, outer, inner, type, extra);
 	if (current_statement != NULL)
-		plan_join(root, joinrel, extra);
+		plan_join(root, joinrel, inner, extra);
 }
 
 static void

@@ -17,10 +17,12 @@
 #include "planning/joins.h"
 #include "planning/levels.h"
 #include "utils/lsyscache.h"
+#include "utils/selfuncs.h"
 
 /* Below this, both sides are too cheap to hold many rows. */
 #define RISKY_COST (10000 * cpu_tuple_cost)
 
+#define MANY_PARTITIONS 8
 #define MANY_SORT_KEYS 4
 #define MANY_SORTED_ROWS 100000
 
@@ -37,17 +39,21 @@ set_class_selectivity(PlannerInfo *root, const Filter *filter, RelOptInfo *outer
 
 /*
  * Core prices a sort, however many keys it has, below sending its rows through
- * a Gather.  Told how many rows there are, it would take the sort for a wide
- * grouping or a window out of the workers.
+ * a Gather.  Told how many rows there are, it would take the sort for a wide or
+ * fine grouping or a window out of the workers.
  */
 static bool
 would_lose_parallel_sort(const Input *input)
 {
 	PlannerInfo *root = input->level->root;
+	Query	   *query = root->parse;
+	double		rows = input->rows * combined_effect(input->filters);
 
-	return root->glob->parallelModeOK && max_parallel_workers_per_gather > 0 &&
-		(list_length(root->parse->groupClause) >= MANY_SORT_KEYS || root->parse->hasWindowFuncs) &&
-		input->rows * combined_effect(input->filters) >= MANY_SORTED_ROWS;
+	if (!root->glob->parallelModeOK || max_parallel_workers_per_gather == 0 || rows < MANY_SORTED_ROWS)
+		return false;
+	return list_length(query->groupClause) >= MANY_SORT_KEYS || query->hasWindowFuncs ||
+		estimate_num_groups(root, get_sortgrouplist_exprs(query->groupClause, query->targetList),
+							rows, NULL, NULL) >= MANY_SORTED_ROWS;
 }
 
 /* Gives core our estimate of a join, where we know that its own is far off. */
@@ -74,6 +80,58 @@ is_risky(Path *path)
 
 	return IsA(path, NestPath) && path->param_info == NULL &&
 		join->innerjoinpath->param_info == NULL && path->total_cost > RISKY_COST;
+}
+
+/* What is spent on CTEs and on the keys of these rels, whichever join is chosen. */
+static Cost
+sunk_cost(PlannerInfo *root, Relids relids)
+{
+	Cost		total = 0;
+
+	/* A correlated level may run many times for each time that those do. */
+	for (PlannerInfo *parent = root->parent_root; parent != NULL; parent = parent->parent_root)
+		if (parent->plan_params != NIL)
+			return 0;
+
+	foreach_ptr(Plan, plan, root->glob->subplans)
+		total += plan != NULL ? plan->total_cost : 0;
+	foreach_ptr(Source, source, current_statement->sources)
+		if (source->level->root == root && bms_overlap(source->relids, relids))
+			total += source->cost;
+	return total;
+}
+
+/*
+ * What a scan may cost, so as not to depend on the estimate of these rows; that
+ * of a join deserves less trust.  This must not fall as the outer side grows,
+ * or the planner would add a cross join to keep its loop.
+ */
+static Cost
+affordable_insurance(PlannerInfo *root, Path *outer)
+{
+	return (outer->total_cost + sunk_cost(root, outer->parent->relids)) *
+		(IS_JOIN_REL(outer->parent) ? 3 : 1);
+}
+
+/*
+ * A loop that searches many partitions for each outer row is a bet on few such
+ * rows.  It is not worth taking if one filtered scan adds little to their cost.
+ */
+static bool
+is_needless_bet(PlannerInfo *root, Path *path, RelOptInfo *inner)
+{
+	JoinPath   *join = (JoinPath *) path;
+	Path	   *scan = inner->cheapest_total_path;
+	Input	   *input;
+
+	if (!IsA(path, NestPath) || path->param_info != NULL || stops_early(root) ||
+		join->innerjoinpath->parent != inner || join->innerjoinpath->param_info == NULL ||
+		inner->reloptkind != RELOPT_BASEREL)
+		return false;
+	input = input_of(level_of(root), inner);
+	return input != NULL && input->filters != NIL && input->ntables >= MANY_PARTITIONS &&
+		scan->param_info == NULL && (scan->parallel_safe || path->parallel_workers == 0) &&
+		scan->total_cost <= affordable_insurance(root, join->outerjoinpath);
 }
 
 static List *
@@ -138,8 +196,18 @@ replace_loop(PlannerInfo *root, JoinPath *loop, JoinPathExtraData *extra, bool i
 	return list_make1(make_hash_join(root, loop, clauses, *extra, false));
 }
 
+/* The same for a loop that searches its inner side, which is read whole instead. */
+static List *
+replace_search(PlannerInfo *root, JoinPath loop, JoinPathExtraData *extra, bool is_partial)
+{
+	loop.innerjoinpath = loop.innerjoinpath->parent->cheapest_total_path;
+	loop.joinrestrictinfo = extra->restrictlist;
+	return replace_loop(root, &loop, extra, is_partial);
+}
+
 static void
-guard_paths(PlannerInfo *root, RelOptInfo *joinrel, JoinPathExtraData *extra, bool is_partial)
+guard_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner, JoinPathExtraData *extra,
+			bool is_partial)
 {
 	List	  **paths = is_partial ? &joinrel->partial_pathlist : &joinrel->pathlist;
 	List	   *replacements = NIL;
@@ -147,8 +215,12 @@ guard_paths(PlannerInfo *root, RelOptInfo *joinrel, JoinPathExtraData *extra, bo
 
 	foreach(lc, *paths)
 	{
-		List	   *safer = is_risky(lfirst(lc)) ? replace_loop(root, lfirst(lc), extra, is_partial) : NIL;
+		List	   *safer = NIL;
 
+		if (is_risky(lfirst(lc)))
+			safer = replace_loop(root, lfirst(lc), extra, is_partial);
+		else if (is_needless_bet(root, lfirst(lc), inner))
+			safer = replace_search(root, *(JoinPath *) lfirst(lc), extra, is_partial);
 		if (safer != NIL)
 			*paths = foreach_delete_current(*paths, lc);
 		replacements = list_concat(replacements, safer);
@@ -159,11 +231,11 @@ guard_paths(PlannerInfo *root, RelOptInfo *joinrel, JoinPathExtraData *extra, bo
 
 /* Called after core has added the paths for one pair of sides. */
 void
-guard_nested_loops(PlannerInfo *root, RelOptInfo *joinrel, JoinPathExtraData *extra)
+guard_nested_loops(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner, JoinPathExtraData *extra)
 {
 	/* Under a LIMIT, a loop has the merit of starting at once. */
 	if (stops_early(root) && root->parse->sortClause == NIL)
 		return;
-	guard_paths(root, joinrel, extra, false);
-	guard_paths(root, joinrel, extra, true);
+	guard_paths(root, joinrel, inner, extra, false);
+	guard_paths(root, joinrel, inner, extra, true);
 }

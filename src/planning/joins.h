@@ -8,7 +8,7 @@
 #include "planning/model.h"
 
 extern void correct_join_estimates(Input *input);
-extern void guard_nested_loops(PlannerInfo *root, RelOptInfo *joinrel,
+extern void guard_nested_loops(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner,
 							   JoinPathExtraData *extra);
 
 #endif							/* PUSHDOWN_JOINS_H */

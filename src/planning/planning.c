@@ -66,10 +66,10 @@ plan_rel(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte)
 }
 
 void
-plan_join(PlannerInfo *root, RelOptInfo *joinrel, JoinPathExtraData *extra)
+plan_join(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner, JoinPathExtraData *extra)
 {
 	if (current_statement->has_filters || current_statement->was_rewritten)
-		guard_nested_loops(root, joinrel, extra);
+		guard_nested_loops(root, joinrel, inner, extra);
 }
 
 /*

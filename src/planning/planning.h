@@ -10,7 +10,7 @@
 extern void begin_statement(Statement *statement, Query *query, int cursor_options,
 							bool was_rewritten);
 extern void plan_rel(PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *rte);
-extern void plan_join(PlannerInfo *root, RelOptInfo *joinrel, JoinPathExtraData *extra);
+extern void plan_join(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner, JoinPathExtraData *extra);
 extern void finish_level(PlannerInfo *root, RelOptInfo *final_rel);
 extern bool finish_statement(Statement *statement, PlannedStmt *plan);
 
