@@ -179,9 +179,8 @@ class Schema:
         return table
 
     def policy(self):
-        return self.random.choice(
-            ("v <> 0", "costly(v) <> 0", "v IN (SELECT generate_series(1, 8))", "v > (SELECT 0)")
-        )
+        tests = ("v <> 0", "costly(v) <> 0", "v IN (SELECT generate_series(1, 8))")
+        return self.random.choice((*tests, "v > (SELECT 0)", "late = (SELECT 2)"))
 
     def statistics(self, name):
         """The planner is told that the facts are many, so that default settings act too."""
