@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/hash.h"
+#include "access/htup_details.h"
 #include "access/xact.h"
 #include "miscadmin.h"
 #include "nodes/keyscan/state.h"
@@ -17,6 +18,8 @@
 #include "partitioning/partdesc.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
+#include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 /* Hashing more key combinations than this would skip nothing anyway. */
 #define HASHED_KEYS_PER_PARTITION 32
@@ -181,9 +184,45 @@ match_hashes(Pruning *pruning)
 	return true;
 }
 
+/* Attaching a partition writes its pg_class row, as do some other changes. */
+static bool
+may_be_newer_than(Snapshot snapshot, Oid partition)
+{
+	HeapTuple	row = SearchSysCache1(RELOID, ObjectIdGetDatum(partition));
+	TransactionId writer;
+	bool		is_newer;
+
+	if (!HeapTupleIsValid(row))
+		return true;
+	writer = HeapTupleHeaderGetXmin(row->t_data);
+	is_newer = TransactionIdIsCurrentTransactionId(writer) ?
+		HeapTupleHeaderGetCmin(row->t_data) >= snapshot->curcid : XidInMVCCSnapshot(writer, snapshot);
+	ReleaseSysCache(row);
+	return is_newer;
+}
+
+/*
+ * An old snapshot may still see rows in the default partition that have since
+ * been deleted to make way for a new partition.  Even a statement's own can be
+ * that old, if the statement has waited for a lock or is inside a function.
+ */
+static bool
+default_may_hold_moved_rows(Pruning *pruning, PartitionDesc partitions, Snapshot snapshot)
+{
+	if (!partition_bound_has_default(pruning->bounds) ||
+		bms_is_member(pruning->bounds->default_index, pruning->matching))
+		return false;
+	if (IsolationUsesXactSnapshot() || !IsMVCCSnapshot(snapshot))
+		return true;
+	for (int i = -1; (i = bms_next_member(pruning->matching, i)) >= 0;)
+		if (may_be_newer_than(snapshot, partitions->oids[i]))
+			return true;
+	return false;
+}
+
 /* Returns positions in partitions.  Under HASH every column has a filter. */
 Bitmapset *
-matching_partitions(Relation table, PartitionDesc partitions, KeyFilter **filters)
+matching_partitions(Relation table, PartitionDesc partitions, KeyFilter **filters, Snapshot snapshot)
 {
 	Pruning		pruning = {RelationGetPartitionKey(table), partitions->boundinfo, filters};
 
@@ -197,11 +236,7 @@ matching_partitions(Relation table, PartitionDesc partitions, KeyFilter **filter
 	else if (!match_hashes(&pruning))
 		return bms_add_range(NULL, 0, partitions->nparts - 1);
 
-	/*
-	 * An old snapshot may still see rows in the default partition that have
-	 * since been deleted to make way for a new partition.
-	 */
-	if (IsolationUsesXactSnapshot())
+	if (default_may_hold_moved_rows(&pruning, partitions, snapshot))
 		keep_partition(&pruning, -1);
 	return pruning.matching;
 }

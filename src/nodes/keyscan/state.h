@@ -132,7 +132,7 @@ extern void refresh_table(TableState *table, ExprContext *econtext);
 
 /* pruning.c */
 extern Bitmapset *matching_partitions(Relation table, PartitionDesc partitions,
-									  KeyFilter **filters);
+									  KeyFilter **filters, Snapshot snapshot);
 
 /* explain.c */
 extern void explain_key_scan(CustomScanState *node, List *ancestors,

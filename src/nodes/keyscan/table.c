@@ -78,7 +78,7 @@ judge_partitions(TableState *table, List *ancestor)
 	for (int i = 2; i < list_length(ancestor); i++)
 		filters[i - 2] = list_nth_oid(ancestor, i) == 0 ? NULL :
 			&table->filters[list_nth_oid(ancestor, i) - 1];
-	matching = matching_partitions(parent, partitions, filters);
+	matching = matching_partitions(parent, partitions, filters, table->estate->es_snapshot);
 
 	verdict->table = linitial_oid(ancestor);
 	verdict->pruned = palloc(partitions->nparts * sizeof(Oid));
