@@ -29,6 +29,21 @@ SELECT condition, tested.* FROM unnest(ARRAY[
 	$$(small = 1 AND word = 'w2') OR (small = 2 AND amount < 0) OR later IS NULL$$,
 	'id < 50 AND id % 10 = 0', 'id % 10 = 0', 'id = small', $$id::text = '7'$$]) condition, tested(condition);
 
+-- An operand is not computed before a row has passed the conditions that come first.
+SELECT condition, tested.* FROM unnest(ARRAY[
+	'id > 9999 AND id < (SELECT id FROM t)', 'small > 9 AND id < (SELECT id FROM t)', 'id < 1 / (SELECT 0) AND small > 9',
+	$$word < '' AND id < (SELECT id FROM t)$$, 'id > 0 AND (id < 9999 OR id = (SELECT id FROM t))',
+	'id < -small AND id < 1 / (SELECT 0)', 'id < small AND id > small AND id < (SELECT id FROM t)', 'id < (SELECT 9) AND id = small']) condition, tested(condition);
+SELECT n, (SELECT count(*) FROM t WHERE ratio > n AND id < 1 / (9 - n) + 99) FROM unnest(ARRAY[3, 9]) n;
+
+-- A costly test does not overtake a cheap one that leaves it few rows.
+CREATE SEQUENCE calls;
+CREATE FUNCTION counted_equals(int, int) RETURNS bool LANGUAGE plpgsql STRICT STABLE LEAKPROOF
+AS $$ BEGIN PERFORM nextval('calls'); RETURN $1 = $2; END $$;
+CREATE OPERATOR =#= (LEFTARG = int, RIGHTARG = int, FUNCTION = counted_equals);
+SELECT id FROM t WHERE id =#= 7 AND id < 10;
+SELECT currval('calls');
+
 -- Computed and repeated outputs, system columns, and whole rows
 SELECT id + 1 AS next, word, word, ctid IS NOT NULL AS has_ctid, tableoid::regclass FROM t WHERE id = 12;
 SELECT same_rows($$SELECT id, id, xmin, t FROM t WHERE id < 5$$);

@@ -5,6 +5,8 @@
  * Page tests run ahead of the other restrictions, and in any order.  So they
  * must neither fail on a row nor leak one that a policy hides.  Nor may they
  * overtake a function that is volatile, or is declared cheap so as to run first.
+ * An operand can fail, so the executor keeps to the order of our list until it
+ * has computed them all.
  */
 #include "postgres.h"
 
@@ -75,25 +77,70 @@ has_watchful_restriction(RelOptInfo *rel)
 	return false;
 }
 
+/* The sort keys of core's order_qual_clauses(), once the costs are cached. */
+static Index
+effective_security_level(const RestrictInfo *restriction)
+{
+	return restriction->leakproof && restriction->eval_cost.per_tuple < 10 * cpu_operator_cost ?
+		0 : restriction->security_level;
+}
+
+static bool
+runs_before(const RestrictInfo *a, const RestrictInfo *b)
+{
+	if (effective_security_level(a) != effective_security_level(b))
+		return effective_security_level(a) < effective_security_level(b);
+	return a->eval_cost.per_tuple < b->eval_cost.per_tuple;
+}
+
+/* The restrictions that a sequential scan tests, in the order that it does. */
+static List *
+ordered_restrictions(RelOptInfo *rel)
+{
+	List	   *ordered = NIL;
+
+	foreach_node(RestrictInfo, restriction, rel->baserestrictinfo)
+	{
+		int			position = list_length(ordered);
+
+		while (position > 0 && runs_before(restriction, list_nth(ordered, position - 1)))
+			position--;
+		if (!restriction->pseudoconstant)
+			ordered = list_insert_nth(ordered, position, restriction);
+	}
+	return ordered;
+}
+
+/* Reading such a Param may run a subquery. */
+static bool
+reads_exec_param(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Param))
+		return ((Param *) node)->paramkind == PARAM_EXEC;
+	return expression_tree_walker(node, reads_exec_param, context);
+}
+
 /* Returns RestrictInfos. */
 List *
 page_conditions(RelOptInfo *rel)
 {
 	List	   *conditions = NIL;
-	bool		may_be_guarded = list_length(rel->baserestrictinfo) > 1;
+	bool		overtakes = false;
 
 	if (!pushdown_enable_page_filter || has_watchful_restriction(rel))
 		return NIL;
 
-	foreach_node(RestrictInfo, restriction, rel->baserestrictinfo)
+	foreach_node(RestrictInfo, restriction, ordered_restrictions(rel))
 	{
 		Node	   *clause = (Node *) restriction->clause;
 
-		/* An operand such as 1 / $1 is not computed until a row gets to it. */
-		if (!restriction->pseudoconstant && restriction_is_securely_promotable(restriction, rel) &&
+		/* An ordinary qual may be what guards an operand such as 1 / $1. */
+		if (restriction_is_securely_promotable(restriction, rel) &&
 			is_testable(restriction->clause) && !contain_subplans(clause) &&
-			!(may_be_guarded && filter_may_raise(clause, NULL)))
+			!(overtakes && (reads_exec_param(clause, NULL) || expr_may_raise(clause))))
 			conditions = lappend(conditions, restriction);
+		else
+			overtakes = true;
 	}
 	return conditions;
 }

@@ -234,7 +234,24 @@ is_integer_range(const Test *test)
 		!((Operand *) linitial(test->operands))->is_array;
 }
 
-/* The clauses are ANDed, so bounds on one integer column share a test. */
+/* Whether the test has an operand that takes a computation, which could fail. */
+static bool
+computes_operand(const Test *test)
+{
+	foreach_ptr(Operand, operand, test->operands)
+	{
+		Expr	   *value = operand->value->expr;
+
+		if (!IsA(value, Const) && !(IsA(value, Param) && ((Param *) value)->paramkind == PARAM_EXTERN))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The clauses are ANDed, so bounds on one integer column share a test, unless
+ * the first may guard the second.
+ */
 List *
 compile_conditions(ScanState *scan, bool reads_heap, List *clauses)
 {
@@ -246,7 +263,7 @@ compile_conditions(ScanState *scan, bool reads_heap, List *clauses)
 		Test	   *last = tests != NIL ? llast(tests) : NULL;
 
 		if (last != NULL && last->column == test->column &&
-			is_integer_range(last) && is_integer_range(test))
+			is_integer_range(last) && is_integer_range(test) && !computes_operand(test))
 			last->operands = list_concat(last->operands, test->operands);
 		else
 			tests = lappend(tests, test);
@@ -355,6 +372,16 @@ evaluate_operands(Test *test, Batch *batch)
 		test->constants[i] = normalize_string(test->constants[i], test->ignores_padding);
 	test->is_ready = true;
 	MemoryContextSwitchTo(caller);
+}
+
+/* Whether some test has yet to compute an operand. */
+bool
+awaits_operand(List *tests)
+{
+	foreach_ptr(Test, test, tests)
+		if ((!test->is_ready && computes_operand(test)) || awaits_operand(test->arms))
+			return true;
+	return false;
 }
 
 void

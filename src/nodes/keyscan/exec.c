@@ -84,19 +84,17 @@ compile_tests(KeyScanState *state)
 
 	/* Compiling this late would emit one module for each partition. */
 	estate->es_jit_flags = 0;
-	state->page_tests.tests = compile_conditions(scan, reads_heap,
-												 plan_exprs(state, EXPRS_CONDITIONS));
+	foreach_ptr(Test, condition, compile_conditions(scan, reads_heap, plan_exprs(state, EXPRS_CONDITIONS)))
+		add_test(&state->page_tests, condition);
 	for (int i = 0; i < state->table->nfilters && !is_recheck(state); i++)
 	{
 		Expr	   *key = list_nth(plan_exprs(state, EXPRS_KEYS), i);
 		Test	   *test;
-		Schedule   *schedule;
 
 		if (key == NULL)
 			continue;
 		test = compile_key_test(scan, reads_heap, key, &state->table->filters[i]);
-		schedule = reads_heap && test->route == NULL ? &state->row_tests : &state->page_tests;
-		schedule->tests = lappend(schedule->tests, test);
+		add_test(reads_heap && test->route == NULL ? &state->row_tests : &state->page_tests, test);
 	}
 	estate->es_jit_flags = jit_flags;
 	switch_user(fetcher);
@@ -267,6 +265,7 @@ rescan_node(CustomScanState *node)
 	if (node->ss.ps.chgParam != NULL && state->batch.operands != NULL)
 	{
 		forget_operands(state->page_tests.tests);
+		state->page_tests.knows_operands = false;
 		MemoryContextReset(state->batch.operands);
 	}
 }

@@ -5,6 +5,9 @@
  * At intervals the tests are sorted by their cost per dropped row.  A key
  * test that drops next to nothing is rested, since the join repeats it
  * anyway.  The rests start short, because matching rows may be clustered.
+ *
+ * Computing an operand can fail, as in "a > 9 AND a < (SELECT a FROM t)", so
+ * the tests keep the order of the plan until a row has got to each of those.
  */
 #include "postgres.h"
 
@@ -17,6 +20,17 @@
 /* A key test must drop this share of its rows, times its cost, to pay. */
 #define WORTHWHILE_DROP 0.05
 #define MAX_RESTING_REVIEWS 32
+
+/* Until it is measured, a test is taken to drop this share. */
+#define ASSUMED_DROP 0.5f
+
+void
+add_test(Schedule *schedule, Test *test)
+{
+	test->rank = (float) test->cost / ASSUMED_DROP;
+	schedule->tests = lappend(schedule->tests, test);
+	schedule->ranked = lappend(schedule->ranked, test);
+}
 
 static int
 compare_ranks(const ListCell *left, const ListCell *right)
@@ -55,7 +69,7 @@ review(Schedule *schedule)
 {
 	foreach_ptr(Test, test, schedule->tests)
 		review_test(test);
-	list_sort(schedule->tests, compare_ranks);
+	list_sort(schedule->ranked, compare_ranks);
 
 	schedule->review_interval = Min(MAX_REVIEW_ROWS,
 									Max(FIRST_REVIEW_ROWS, 2 * schedule->review_interval));
@@ -72,8 +86,10 @@ run_schedule(Schedule *schedule, Batch *batch, uint16 *rows, int count)
 	if (schedule->rows_to_review < count)
 		review(schedule);
 	schedule->rows_to_review -= Min(schedule->rows_to_review, count);
+	if (unlikely(!schedule->knows_operands))
+		schedule->knows_operands = !awaits_operand(schedule->tests);
 
-	foreach_ptr(Test, test, schedule->tests)
+	foreach_ptr(Test, test, schedule->knows_operands ? schedule->ranked : schedule->tests)
 	{
 		int			kept = test->rest > 0 ? count : run_test(test, batch, rows, count);
 

@@ -90,7 +90,9 @@ typedef struct Batch
 /* The top-level tests of a scan, which reorder themselves as they run. */
 typedef struct Schedule
 {
-	List	   *tests;
+	List	   *tests;			/* in the order of the plan */
+	List	   *ranked;			/* the same, cheapest first */
+	bool		knows_operands;
 	uint32		rows_to_review;
 	uint32		review_interval;
 	int			removed_by_keys;	/* from the last batch */
@@ -102,12 +104,14 @@ extern Test *compile_key_test(ScanState *scan, bool reads_heap, Expr *key,
 							  KeyFilter *filter);
 extern List *compile_conditions(ScanState *scan, bool reads_heap, List *clauses);
 extern void evaluate_operands(Test *test, Batch *batch);
+extern bool awaits_operand(List *tests);
 extern void forget_operands(List *tests);
 
 /* tests.c */
 extern int	run_test(Test *test, Batch *batch, uint16 *rows, int count);
 
 /* schedule.c */
+extern void add_test(Schedule *schedule, Test *test);
 extern int	run_schedule(Schedule *schedule, Batch *batch, uint16 *rows, int count);
 
 #endif							/* PUSHDOWN_TESTS_H */
