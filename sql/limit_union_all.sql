@@ -16,7 +16,7 @@ SELECT about, fired(query) ~ 'limit_union_all' AS fired, same_rows(query) FROM (
 	('on a view, with OFFSET',
 	 $$SELECT id FROM feed ORDER BY at LIMIT 5 OFFSET 9$$),
 	('with a filter',
-	 $$SELECT * FROM feed WHERE at % 5 = 0 ORDER BY at LIMIT 5$$),
+	 $$SELECT * FROM feed WHERE id % 5 = 0 ORDER BY at LIMIT 5$$),
 	('on a CTE',
 	 $$WITH f AS (SELECT id, at FROM push WHERE id % 3 > 0 UNION ALL SELECT id, at FROM review) SELECT * FROM f ORDER BY at LIMIT 5$$),
 	('arms of other kinds',

@@ -82,6 +82,10 @@ SELECT about, verdict('decorrelate', format('SELECT * FROM a WHERE v < (SELECT %
 	('aggregate', 'regr_count(b.k::float8, b.v::float8 ORDER BY b.k::float8, b.v::float8) FROM b WHERE b.k = a.k'),
 	('volatile result', 'max(v) + shaky(1) FROM b WHERE b.k = a.k')
 ) cases (about, subquery);
+SELECT value, verdict('decorrelate', format('SELECT (SELECT max(%s) FROM b WHERE b.k = a.k) FROM a', value)) FROM unnest(ARRAY[
+	'v / 2', 'v::bigint % 2', 'v / -1', 'v % 0', 'substr(''abc'', v)', 'substr(''abc'', v, 0)', 'substr(''abc'', v, -1)', 'substr(''abc'', 1, v)',
+	'6 / (1 > 0)::int', '6 / ((1, 2) < (0, 0))::int'
+]) value;
 SELECT verdict('decorrelate', format('SELECT * FROM a WHERE v < (SELECT count(*) FROM (%s) u WHERE u.k = a.k)',
 									 repeat('TABLE b UNION ALL ', 60) || 'TABLE b'));
 SELECT verdict('decorrelate', 'SELECT ' || repeat('(SELECT max(v) FROM b WHERE b.k = a.k), ', 40) || '1 FROM a');
@@ -126,10 +130,36 @@ SELECT about, same_rows(query) FROM (VALUES
 	('a guard in an arm of another type',
 	 $$SELECT * FROM (SELECT k FROM a WHERE length(k::text || 'x') * k > 0 UNION ALL SELECT x::bigint FROM a) u WHERE 10 / k > 1 ORDER BY k LIMIT 2$$),
 	('a wider condition that is a guard',
-	 $$SELECT * FROM (SELECT p.k, count(*) FROM (VALUES (1, 'a'), (0, '(')) p (k, s), a WHERE p.k > 0 AND 'a' ~ p.s GROUP BY p.k) u WHERE k = 1$$)
+	 $$SELECT * FROM (SELECT p.k, count(*) FROM (VALUES (1, 'a'), (0, '(')) p (k, s), a WHERE p.k > 0 AND 'a' ~ p.s GROUP BY p.k) u WHERE k = 1$$),
+	('a whole row as a column',
+	 $$SELECT * FROM (SELECT a FROM a EXCEPT SELECT a FROM a WHERE x > 1) u WHERE a IS NOT NULL$$),
+	('a grouping key that fails, and is never planned',
+	 $$SELECT CASE WHEN false THEN (SELECT count(*) FROM (SELECT 1 / 0 AS c FROM a GROUP BY 1 UNION ALL SELECT 1 FROM a GROUP BY k) u WHERE c = 1) END$$)
 ) cases (about, query);
 SELECT same_rows(format('SELECT 1 FROM (VALUES (%1$s)) p CROSS JOIN (VALUES (%1$s)) q LEFT JOIN a ON true ORDER BY p.column1 LIMIT 1',
 	string_agg(i::text, ','))) FROM generate_series(1, 900) i;
+
+-- Ranges claim to hash, even if their bounds cannot.
+CREATE TYPE price_range AS RANGE (SUBTYPE = money);
+CREATE TABLE prices AS SELECT price_range(k::money, NULL) AS r FROM a;
+SELECT same_rows('SELECT (SELECT count(*) FROM prices q WHERE q.r = p.r) FROM prices p');
+
+-- The clocks skip 02:30, which then stands for 03:30.
+SET timezone = 'America/New_York';
+SELECT same_rows($$SELECT * FROM (SELECT at, count(*) FROM (VALUES (timestamptz '2024-03-10 03:30'), (NULL)) t (at), a
+	WHERE at < timestamp '2024-03-10 03:10' GROUP BY at) u WHERE at = timestamp '2024-03-10 02:30'$$);
+RESET timezone;
+
+-- Virtual columns and RETURNING OLD, where the server has them.
+SELECT CASE WHEN has THEN 'VIRTUAL' ELSE 'STORED' END AS kind, CASE WHEN has THEN 'old' ELSE 'constants' END AS old
+FROM (SELECT current_setting('server_version_num')::int >= 180000) server (has) \gset
+CREATE TABLE computed (code int, v int GENERATED ALWAYS AS (10 / code) :kind);
+INSERT INTO computed VALUES (2);
+SELECT fired('SELECT FROM a JOIN computed ON v = x WHERE x > 2') = CASE :'kind' WHEN 'STORED' THEN 'infer_join_filter' ELSE 'none' END;
+CREATE VIEW constants AS SELECT x, 3 AS c FROM a;
+UPDATE constants SET x = x WHERE x = 1
+RETURNING (SELECT count(*) FROM (SELECT k FROM a EXCEPT TABLE empty) s WHERE k < :old.c),
+	(SELECT count(*) FROM (SELECT row_number() OVER (PARTITION BY k ORDER BY x) AS n FROM a) s WHERE n < :old.c);
 
 -- The condition of a MERGE drops no row of its source.
 MERGE INTO empty USING (SELECT x, ts::date AS d FROM a) v ON k = x AND d = '2024-01-03' WHEN NOT MATCHED THEN INSERT VALUES (-x);
@@ -159,6 +189,20 @@ GRANT USAGE ON SCHEMA rare_parts TO regress_rare_parts;
 SET ROLE regress_rare_parts;
 SELECT * FROM forbidden WHERE g <<< 5 ORDER BY k LIMIT 1;
 WITH t AS (TABLE forbidden) SELECT FROM t p, t q WHERE p.g <<< 5 AND q.k = 1;
+RESET ROLE;
+
+-- What is never planned needs no privileges, whoever made the plan.
+SET pg_pushdown.always_apply = on;
+GRANT SELECT ON a TO regress_rare_parts;
+CREATE VIEW plain AS TABLE big;
+PREPARE unused AS SELECT count(k) FROM (SELECT k, (SELECT max(g) FROM big WHERE big.k = a.k) FROM a) s;
+PREPARE unread AS SELECT count(*) FROM (
+	(WITH w AS (TABLE big) SELECT 1 AS c FROM a GROUP BY k) UNION ALL SELECT 2 FROM a GROUP BY k) u WHERE c = 2;
+SELECT fired('EXECUTE unused'), fired('EXECUTE unread');
+SET ROLE regress_rare_parts;
+EXECUTE unused;
+EXECUTE unread;
+SELECT count(k) FROM (SELECT k, (SELECT max(g) FROM plain WHERE plain.k = a.k) FROM a) s;
 RESET ROLE;
 SET client_min_messages = warning;
 DROP SCHEMA rare_parts CASCADE;

@@ -48,7 +48,8 @@ plan_with_pushdown(Statement *statement, Query *parse, const char *query_string,
 				   int cursor_options, ParamListInfo params)
 {
 	Query	   *written = scrolls_by_plan(cursor_options) ? copyObject(parse) : NULL;
-	List	   *fired = apply_rules(parse, cursor_options, params);
+	bool		depends_on_role;
+	List	   *fired = apply_rules(parse, cursor_options, params, &depends_on_role);
 	PlannedStmt *plan;
 
 	begin_statement(statement, parse, cursor_options, fired != NIL);
@@ -60,6 +61,7 @@ plan_with_pushdown(Statement *statement, Query *parse, const char *query_string,
 		if (stock != NULL)
 			return stock;
 	}
+	plan->dependsOnRole |= depends_on_role;
 	if (fired != NIL)
 		attach_fired_rules(plan, fired);
 	if (finish_statement(statement, plan))

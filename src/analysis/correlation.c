@@ -16,6 +16,7 @@
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
+#include "utils/typcache.h"
 
 static const Hazard no_key = {"the subquery is not tied to the outer row by an equality in its WHERE clause"};
 
@@ -33,6 +34,10 @@ match_key(Node *outer, Oid operator, Node *inner, Oid collation)
 		!op_mergejoinable(operator, exprType(inner)) ||
 		!get_compatible_hash_operators(operator, NULL, &inner_equality) ||
 		collation != exprCollation(inner) || expr_may_raise(outer) || expr_may_raise(inner))
+		return NULL;
+
+	/* Older releases take every range to be hashable. */
+	if (!OidIsValid(lookup_type_cache(exprType(inner), TYPECACHE_HASH_PROC)->hash_proc))
 		return NULL;
 
 	key = palloc(sizeof(CorrelationKey));

@@ -12,7 +12,9 @@
 #include "analysis/column_origin.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
+#include "compat.h"
 #include "fmgr.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
@@ -63,7 +65,7 @@ equality_is_identity(const Equality *equality)
 	{
 		Oid			test = get_opfamily_proc(lfirst_oid(lc), left, left, BTEQUALIMAGE_PROC);
 
-		if (OidIsValid(test))
+		if (OidIsValid(test) && ordered_family_is_btree(lfirst_oid(lc)))
 			return DatumGetBool(OidFunctionCall1Coll(test, equality->collation,
 													 ObjectIdGetDatum(left)));
 	}

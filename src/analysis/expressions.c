@@ -63,6 +63,52 @@ known_text(Node *node, ParamListInfo params)
 	return TextDatumGetCString(value);
 }
 
+/* Is this an exact cast of an integer? */
+bool
+is_widening_cast(Oid function)
+{
+	switch (function)
+	{
+		case F_INT4_INT2:
+		case F_INT8_INT2:
+		case F_INT8_INT4:
+		case F_NUMERIC_INT2:
+		case F_NUMERIC_INT4:
+		case F_NUMERIC_INT8:
+		case F_FLOAT8_INT2:
+		case F_FLOAT8_INT4:
+			return true;
+		default:
+			return false;
+	}
+}
+
+/* For an expression of an integer type. */
+static bool
+known_integer(Node *node, ParamListInfo params, int64 *integer)
+{
+	Datum		value;
+
+	while (IsA(node, FuncExpr) && is_widening_cast(((FuncExpr *) node)->funcid))
+		node = linitial(((FuncExpr *) node)->args);
+	if (!known_value(node, params, &value))
+		return false;
+	switch (exprType(node))
+	{
+		case INT2OID:
+			*integer = DatumGetInt16(value);
+			return true;
+		case INT4OID:
+			*integer = DatumGetInt32(value);
+			return true;
+		case INT8OID:
+			*integer = DatumGetInt64(value);
+			return true;
+		default:
+			return false;
+	}
+}
+
 /* LIKE fails on a pattern that ends in its escape character. */
 static bool
 pattern_is_sound(Node *pattern, ParamListInfo params)
@@ -106,16 +152,10 @@ lacks_collation(Oid collation, List *args)
 static bool
 function_is_total(Oid function, Oid collation, List *args, ParamListInfo params)
 {
+	int64		operand;
+
 	switch (function)
 	{
-		case F_INT4_INT2:
-		case F_INT8_INT2:
-		case F_INT8_INT4:
-		case F_NUMERIC_INT2:
-		case F_NUMERIC_INT4:
-		case F_NUMERIC_INT8:
-		case F_FLOAT8_INT2:
-		case F_FLOAT8_INT4:
 		case F_FLOAT8_INT8:
 		case F_FLOAT8_FLOAT4:
 		case F_DATE_TIMESTAMP:
@@ -130,10 +170,32 @@ function_is_total(Oid function, Oid collation, List *args, ParamListInfo params)
 		case F_BTRIM_TEXT:
 		case F_LTRIM_TEXT:
 		case F_RTRIM_TEXT:
+		case F_SUBSTR_TEXT_INT4:
+		case F_SUBSTRING_TEXT_INT4:
 		case F_NOW:
 		case F_TRANSACTION_TIMESTAMP:
 		case F_STATEMENT_TIMESTAMP:
 			return true;
+		case F_INT2DIV:
+		case F_INT24DIV:
+		case F_INT28DIV:
+		case F_INT42DIV:
+		case F_INT4DIV:
+		case F_INT48DIV:
+		case F_INT82DIV:
+		case F_INT84DIV:
+		case F_INT8DIV:
+		case F_INT2MOD:
+		case F_INT4MOD:
+		case F_INT8MOD:
+		case F_MOD_INT2_INT2:
+		case F_MOD_INT4_INT4:
+		case F_MOD_INT8_INT8:
+			/* The least integer overflows when divided by -1. */
+			return known_integer(lsecond(args), params, &operand) && operand != 0 && operand != -1;
+		case F_SUBSTR_TEXT_INT4_INT4:
+		case F_SUBSTRING_TEXT_INT4_INT4:
+			return known_integer(lthird(args), params, &operand) && operand >= 0;
 		case F_LOWER_TEXT:
 		case F_UPPER_TEXT:
 			return OidIsValid(collation);
@@ -162,7 +224,7 @@ function_is_total(Oid function, Oid collation, List *args, ParamListInfo params)
 			return OidIsValid(collation) && get_collation_isdeterministic(collation) &&
 				exprType(lsecond(args)) == TEXTOID && pattern_is_sound(lsecond(args), params);
 		default:
-			return get_func_leakproof(function) && !lacks_collation(collation, args);
+			return is_widening_cast(function) || (get_func_leakproof(function) && !lacks_collation(collation, args));
 	}
 }
 
@@ -184,6 +246,45 @@ operator_is_total(Oid opno, Oid collation, List *args, ParamListInfo params)
 	return get_op_index_interpretation(opno) != NIL && !lacks_collation(collation, args);
 }
 
+/* Does the planner evaluate such a node, once it knows the arguments? */
+static bool
+node_is_foldable(Node *node)
+{
+	switch (nodeTag(node))
+	{
+		case T_List:
+		case T_TargetEntry:
+		case T_Const:
+		case T_SQLValueFunction:
+		case T_NamedArgExpr:
+		case T_DistinctExpr:
+		case T_NullIfExpr:
+		case T_ScalarArrayOpExpr:
+		case T_BoolExpr:
+		case T_BooleanTest:
+		case T_RelabelType:
+		case T_CollateExpr:
+		case T_CoerceViaIO:
+		case T_ConvertRowtypeExpr:
+		case T_CaseExpr:
+		case T_CoalesceExpr:
+		case T_MinMaxExpr:
+		case T_ArrayExpr:
+		case T_RowExpr:
+		case T_SubscriptingRef:
+		case T_FieldSelect:
+			return true;
+		case T_FuncExpr:
+			return !((FuncExpr *) node)->funcretset && exprType(node) != RECORDOID;
+		case T_OpExpr:
+			return !((OpExpr *) node)->opretset && exprType(node) != RECORDOID;
+		case T_NullTest:
+			return !((NullTest *) node)->argisrow;
+		default:
+			return false;
+	}
+}
+
 /* Does the value depend on more than constants and the given parameters? */
 bool
 is_unknown_to_planner(Node *node, ParamListInfo params)
@@ -194,11 +295,7 @@ is_unknown_to_planner(Node *node, ParamListInfo params)
 		return false;
 	if (IsA(node, Param))
 		return !known_value(node, params, &value);
-	if (IsA(node, Var) || IsA(node, SubLink) || IsA(node, SubPlan) || IsA(node, CaseTestExpr) ||
-		IsA(node, Aggref) || IsA(node, WindowFunc) || IsA(node, GroupingFunc) ||
-		IsA(node, AlternativeSubPlan) || IsA(node, CurrentOfExpr) || IsA(node, CoerceToDomain))
-		return true;
-	return expression_tree_walker(node, is_unknown_to_planner, params);
+	return !node_is_foldable(node) || expression_tree_walker(node, is_unknown_to_planner, params);
 }
 
 /* Is this node defined for all values of its arguments? */

@@ -9,6 +9,7 @@
 #include "nodes/parsenodes.h"
 
 extern bool is_unknown_to_planner(Node *node, ParamListInfo params);
+extern bool is_widening_cast(Oid function);
 extern bool call_may_raise(Node *node, ParamListInfo params);
 extern bool expr_may_raise(Node *expr);
 extern bool filter_may_raise(Node *filter, ParamListInfo params);

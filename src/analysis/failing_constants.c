@@ -13,6 +13,7 @@
 #include "analysis/failing_constants.h"
 #include "analysis/row_estimate.h"
 #include "catalog/pg_type.h"
+#include "compat.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
 #include "utils/resowner.h"
@@ -63,6 +64,8 @@ find_constants(ConstantSearch *found, const Level *level)
 	if (!search.is_sublevel && !query->hasSubLinks)
 		return;
 	collect_constants((Node *) query->targetList, &search);
+	foreach_node(RangeTblEntry, rte, query->rtable)
+		collect_constants((Node *) rte_group_exprs(rte), &search);
 	collect_constants(query->havingQual, &search);
 	collect_constants(query->limitCount, &search);
 	collect_constants(query->limitOffset, &search);

@@ -32,7 +32,7 @@ column_depths(Query *query, Var *column)
 	if (rte->rtekind == RTE_SUBQUERY)
 		return output_depths(rte->subquery, column->varattno);
 	if (rte->rtekind == RTE_RELATION)
-		return (ColumnDepths) {.fragile = is_virtual_column(rte->relid, column->varattno)};
+		return (ColumnDepths) {.fragile = column->varattno == 0 || is_virtual_column(rte->relid, column->varattno)};
 	return (ColumnDepths) {.fragile = rte->rtekind == RTE_JOIN};
 }
 

@@ -12,6 +12,7 @@
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
 #include "analysis/expressions.h"
+#include "analysis/privileges.h"
 #include "analysis/speculation.h"
 #include "catalog/pg_type.h"
 #include "compat.h"
@@ -19,7 +20,6 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/acl.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -119,9 +119,8 @@ level_may_raise(Query *query, ParamListInfo params)
 }
 
 static const Hazard *
-table_hazard(Query *query, RangeTblEntry *rte, ParamListInfo params)
+table_hazard(RangeTblEntry *rte, ParamListInfo params)
 {
-	Oid			user = rte_check_as_user(query, rte);
 	Relation	table = relation_open(rte->relid, NoLock);
 	bool		computes_columns = has_virtual_columns(RelationGetDescr(table));
 	ListCell   *lc;
@@ -132,11 +131,7 @@ table_hazard(Query *query, RangeTblEntry *rte, ParamListInfo params)
 		if (filter_may_raise(lfirst(lc), params))
 			return &may_fail;
 	}
-	if (computes_columns)
-		return &may_fail;
-	if (pg_class_aclcheck(rte->relid, OidIsValid(user) ? user : GetUserId(), ACL_SELECT) != ACLCHECK_OK)
-		return &not_readable;
-	return NULL;
+	return computes_columns ? &may_fail : NULL;
 }
 
 static const Hazard *
@@ -155,10 +150,12 @@ level_hazard(List *levels, Speculation *speculation)
 			break;
 		if (++speculation->inputs > MAX_INPUTS)
 			hazard = &too_large;
+		else if (!entry_is_readable(query, rte))
+			hazard = &not_readable;
 		else if (below != NIL)
 			hazard = level_hazard(below, speculation);
 		else if (rte->rtekind == RTE_RELATION)
-			hazard = table_hazard(query, rte, speculation->params);
+			hazard = table_hazard(rte, speculation->params);
 		else if (rte->rtekind == RTE_CTE || rte->functions != NIL || rte->tablefunc != NULL ||
 				 expr_may_raise((Node *) rte->values_lists))
 			hazard = &may_fail;

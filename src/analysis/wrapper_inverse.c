@@ -14,7 +14,7 @@
 #include "analysis/column_origin.h"
 #include "analysis/equality.h"
 #include "analysis/expr_builder.h"
-#include "analysis/row_estimate.h"
+#include "analysis/expressions.h"
 #include "analysis/wrapper_inverse.h"
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
@@ -89,24 +89,14 @@ can_bound_by_type(Oid type)
 		type == NUMERICOID || type == FLOAT4OID || type == FLOAT8OID;
 }
 
-static Const *
-known_text(Node *expr, ParamListInfo params)
-{
-	Const	   *value = (Const *) (IsA(expr, Param) ? fold_constants(expr, params) : expr);
-
-	return IsA(value, Const) && !value->constisnull ? value : NULL;
-}
-
 static bool
 match_unit(Node *expr, ParamListInfo params, Wrapper *wrapper)
 {
-	Const	   *value = known_text(strip_relabeling(expr), params);
-	char	   *name;
+	char	   *name = known_text(expr, params);
 	int			code;
 
-	if (value == NULL)
+	if (name == NULL)
 		return false;
-	name = TextDatumGetCString(value->constvalue);
 	if (DecodeUnits(0, downcase_truncate_identifier(name, (int) strlen(name), false), &code) != UNITS)
 		return false;
 	for (int i = 0; i < lengthof(time_units); i++)
@@ -121,13 +111,11 @@ match_unit(Node *expr, ParamListInfo params, Wrapper *wrapper)
 static bool
 match_zone(Node *expr, ParamListInfo params, Wrapper *wrapper)
 {
-	Const	   *value = known_text(strip_relabeling(expr), params);
-	char	   *name;
+	char	   *name = known_text(expr, params);
 
-	if (value == NULL)
+	if (name == NULL)
 		return false;
-	name = TextDatumGetCString(value->constvalue);
-	wrapper->zone = makeConst(TEXTOID, -1, value->constcollid, -1, value->constvalue, false, false);
+	wrapper->zone = makeConst(TEXTOID, -1, exprCollation(expr), -1, CStringGetTextDatum(name), false, false);
 	return pg_strcasecmp(name, "UTC") == 0 || (strchr(name, '/') != NULL && pg_tzset(name) != NULL);
 }
 
@@ -140,16 +128,6 @@ match_wrapper(FuncExpr *call, ParamListInfo params, Wrapper *wrapper)
 
 	switch (call->funcid)
 	{
-		case F_INT4_INT2:
-		case F_INT8_INT2:
-		case F_INT8_INT4:
-		case F_NUMERIC_INT2:
-		case F_NUMERIC_INT4:
-		case F_NUMERIC_INT8:
-		case F_FLOAT8_INT2:
-		case F_FLOAT8_INT4:
-			wrapper->kind = WRAPPER_WIDENING;
-			return true;
 		case F_INT4_NUMERIC:
 		case F_INT8_NUMERIC:
 		case F_INT4_FLOAT8:
@@ -186,7 +164,8 @@ match_wrapper(FuncExpr *call, ParamListInfo params, Wrapper *wrapper)
 			return match_unit(linitial(call->args), params, wrapper) &&
 				match_zone(lthird(call->args), params, wrapper);
 		default:
-			return false;
+			wrapper->kind = WRAPPER_WIDENING;
+			return is_widening_cast(call->funcid);
 	}
 }
 

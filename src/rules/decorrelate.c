@@ -252,5 +252,6 @@ rule_decorrelate(RuleContext *context, Query *query)
 			report_applied(context->rule, target, "it is joined in place of running for each row");
 		changed |= hazard == NULL;
 	}
+	context->depends_on_role |= changed;
 	return changed;
 }

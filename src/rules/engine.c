@@ -110,7 +110,7 @@ report_disabled_rules(void)
 
 /* Returns the names of the rules that fired, as String nodes. */
 List *
-apply_rules(Query *query, int cursor_options, ParamListInfo params)
+apply_rules(Query *query, int cursor_options, ParamListInfo params, bool *depends_on_role)
 {
 	RuleContext context = {.cursor_options = cursor_options, .params = params};
 	Level		top = {.query = query, .params = params};
@@ -127,5 +127,6 @@ apply_rules(Query *query, int cursor_options, ParamListInfo params)
 		report_declined("all", "the statement", &pruning_fault);
 	else
 		rewrite_level(&context, &top, &fired);
+	*depends_on_role = context.depends_on_role;
 	return fired;
 }

@@ -14,6 +14,7 @@ typedef struct RuleContext
 	int			cursor_options;
 	ParamListInfo params;		/* values of a custom plan, or NULL */
 	int			copied_levels;	/* by inlining, so far in this statement */
+	bool		depends_on_role;	/* a rewrite relied on the user's privileges */
 } RuleContext;
 
 /* Rewrites one query level in place, and returns whether it did. */
@@ -30,6 +31,6 @@ typedef struct Rule
 /* In the order of application; ends with a NULL name. */
 extern Rule rule_table[];
 
-extern List *apply_rules(Query *query, int cursor_options, ParamListInfo params);
+extern List *apply_rules(Query *query, int cursor_options, ParamListInfo params, bool *depends_on_role);
 
 #endif							/* PUSHDOWN_ENGINE_H */

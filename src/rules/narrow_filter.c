@@ -11,7 +11,7 @@
  *
  * Safe because only rows that fail the outer filter are lost, if:
  * 1. The outer filter passes analysis/pushable.c, and cannot fail.
- * 2. It implies the condition.
+ * 2. It implies the condition, which must be immutable for that to be proved.
  * 3. The condition guards no other on its table against an error.
  */
 #include "postgres.h"
@@ -38,8 +38,9 @@ is_wider(Level *level, Node *condition, KnownFilter *filter)
 	condition = canonical_expr(level->query, condition);
 	if (!bms_equal(inputs_of(condition), filter->relations) || expr_may_raise(condition))
 		return false;
-	return predicate_implied_by(list_make1(fold_constants(condition, level->params)),
-								list_make1(fold_constants(filter->expr, level->params)), false);
+	condition = fold_constants(condition, level->params);
+	return !contain_mutable_functions(condition) &&
+		predicate_implied_by(list_make1(condition), list_make1(fold_constants(filter->expr, level->params)), false);
 }
 
 static bool

@@ -15,12 +15,14 @@
  * 2. There it reads only constants, cannot fail, and is not true.
  * 3. The arm that is left has the union's types and collations.
  * 4. Their tables stay in the range table, for privileges and invalidation.
+ *    The user may read them all, even those that PostgreSQL would not check.
  *
  * Counter-example for 1: a LIMIT on the union, which the other arms help to fill.
  */
 #include "postgres.h"
 
 #include "analysis/expressions.h"
+#include "analysis/privileges.h"
 #include "analysis/pushable.h"
 #include "analysis/row_estimate.h"
 #include "compat.h"
@@ -91,7 +93,7 @@ sole_live_arm(Level *level)
 	return planner_keeps_one ? live : 0;
 }
 
-/* Condition 4.  A view counts as a table. */
+/* Condition 4. */
 static bool
 inherit_tables(Node *node, Removal *removal)
 {
@@ -105,7 +107,7 @@ inherit_tables(Node *node, Removal *removal)
 								 QTW_EXAMINE_RTES_BEFORE);
 	if (!IsA(node, RangeTblEntry))
 		return expression_tree_walker(node, inherit_tables, removal);
-	if (!OidIsValid(rte->relid) || rte->rtekind == RTE_NAMEDTUPLESTORE)
+	if (!is_table_or_view(rte))
 		return false;
 
 	kept = makeNode(RangeTblEntry);
@@ -159,9 +161,11 @@ rule_pick_union_arm(RuleContext *context, Query *query)
 	if (live == 0 || early_filter_hazard(level->parent) != NULL)
 		return false;
 	outputs = rt_fetch(live, query->rtable)->subquery->targetList;
-	if (!tlist_same_datatypes(outputs, top->colTypes, true) || !tlist_same_collations(outputs, top->colCollations, true))
+	if (!tlist_same_datatypes(outputs, top->colTypes, true) || !tlist_same_collations(outputs, top->colCollations, true) ||
+		!query_is_readable(query))
 		return false;
 
 	select_from_arm(query, live);
+	context->depends_on_role = true;
 	return conclude(context, level_name(level), &(Placement) {.changed = true}, "a filter leaves only one arm of the UNION ALL");
 }

@@ -1,0 +1,14 @@
+/*
+ * privileges.h
+ *	  Would a query's tables pass the executor's check of privileges?
+ */
+#ifndef PUSHDOWN_PRIVILEGES_H
+#define PUSHDOWN_PRIVILEGES_H
+
+#include "nodes/parsenodes.h"
+
+extern bool is_table_or_view(const RangeTblEntry *rte);
+extern bool entry_is_readable(Query *query, RangeTblEntry *rte);
+extern bool query_is_readable(Query *query);
+
+#endif							/* PUSHDOWN_PRIVILEGES_H */
