@@ -134,10 +134,14 @@ page_conditions(RelOptInfo *rel)
 	{
 		Node	   *clause = (Node *) restriction->clause;
 
-		/* An ordinary qual may be what guards an operand such as 1 / $1. */
+		/*
+		 * An ordinary qual may be what guards an operand such as 1 / $1.  In an
+		 * OR, a LIMIT may: it can be met before the first row that needs it.
+		 */
 		if (restriction_is_securely_promotable(restriction, rel) &&
 			is_testable(restriction->clause) && !contain_subplans(clause) &&
-			!(overtakes && (reads_exec_param(clause, NULL) || expr_may_raise(clause))))
+			!((overtakes || is_orclause(restriction->clause)) &&
+			  (reads_exec_param(clause, NULL) || expr_may_raise(clause))))
 			conditions = lappend(conditions, restriction);
 		else
 			overtakes = true;

@@ -374,12 +374,12 @@ evaluate_operands(Test *test, Batch *batch)
 	MemoryContextSwitchTo(caller);
 }
 
-/* Whether some test has yet to compute an operand. */
+/* Whether some test has yet to compute an operand.  Those in an OR cannot fail. */
 bool
 awaits_operand(List *tests)
 {
 	foreach_ptr(Test, test, tests)
-		if ((!test->is_ready && computes_operand(test)) || awaits_operand(test->arms))
+		if (!test->is_ready && computes_operand(test))
 			return true;
 	return false;
 }
