@@ -56,6 +56,12 @@ SELECT about, fired(query), same_rows(query) FROM (VALUES
 	('LEFT JOIN', 'SELECT c.v FROM a LEFT JOIN b ON b.k = a.k AND greatest(b.k, 1) > 3 LEFT JOIN a c ON c.k = greatest(b.k, 1)')
 ) cases (about, query);
 
+-- A merged key may be wider than one side's, but not rounded or truncated.
+SELECT type, fired(query) ~ 'pushdown_full_join', same_rows(query) FROM unnest(ARRAY['bigint', 'real']) type, format(
+	'SELECT k FROM (VALUES (1), (16777217)) p (k) FULL JOIN (VALUES (2::%s), (3)) q (k) USING (k) WHERE k <= 16777216', type) query;
+SELECT same_rows($$SELECT k FROM (VALUES (name 'a'), ('b')) p (k) FULL JOIN (VALUES (repeat('a', 70)), ('b')) q (k) USING (k)
+	WHERE k <= repeat('a', 63)$$);
+
 -- A condition that may fail is not traded for a filter, nor is such a bound made a LIMIT.
 SELECT verdict('narrow_filter', format('SELECT * FROM (SELECT a.k, count(*) FROM a JOIN b USING (v) WHERE %s GROUP BY 1) s WHERE k = 1', condition))
 FROM unnest(ARRAY['a.k < 3', '(a.k = 1 OR 6 / a.k > 2)']) condition;

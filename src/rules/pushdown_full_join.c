@@ -20,6 +20,7 @@
 #include "analysis/conjuncts.h"
 #include "analysis/equality.h"
 #include "analysis/filter.h"
+#include "catalog/pg_type.h"
 #include "compat.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
@@ -46,6 +47,25 @@ static const Hazard splits_partners = {
 
 static bool push_into_region(Level *level, Region *region, Node *filter, Placement *placement);
 
+/*
+ * Within a btree family, implicit casts agree with comparisons, except that the
+ * one to name truncates.  Others may round, as from integer to real.
+ */
+static Node *
+strip_casts_within_family(Node *expr)
+{
+	for (;;)
+	{
+		FuncExpr   *cast = (FuncExpr *) strip_relabeling(expr);
+
+		if (!IsA(cast, FuncExpr) || cast->funcformat != COERCE_IMPLICIT_CAST || list_length(cast->args) != 1 ||
+			cast->funcresulttype == NAMEOID ||
+			default_btree_family(cast->funcresulttype) != default_btree_family(exprType(linitial(cast->args))))
+			return (Node *) cast;
+		expr = linitial(cast->args);
+	}
+}
+
 /* The values of which a key is the first that is not NULL. */
 static List *
 key_parts(Node *key, const Equality *equality)
@@ -57,7 +77,7 @@ key_parts(Node *key, const Equality *equality)
 
 	/* An operator of two types compares as their common type would. */
 	op_input_types(equality->opno, &left, &right);
-	key = left != right ? strip_implicit_coercions(key) : strip_relabeling(key);
+	key = left != right ? strip_casts_within_family(key) : strip_relabeling(key);
 	if (!IsA(key, CoalesceExpr))
 		return list_make1(key);
 	foreach(lc, ((CoalesceExpr *) key)->args)
