@@ -182,11 +182,24 @@ needs_whole_row(List *columns)
 	return false;
 }
 
-/* EvalPlanQual, for one, could not find a shared row again. */
+/*
+ * EvalPlanQual could not find a shared row of its own level again.  In a
+ * subquery it would get the rows that were stored for the old version of a row.
+ */
+static bool
+may_be_rechecked(PlannerInfo *root)
+{
+	for (; root != NULL; root = root->parent_root)
+		if (root->rowMarks != NIL ||
+			(root->parse->commandType != CMD_SELECT && root->parse->commandType != CMD_INSERT))
+			return true;
+	return false;
+}
+
 static bool
 can_share(const Input *input)
 {
-	if (!pushdown_reuse_broadcast || input->level->root->rowMarks != NIL ||
+	if (!pushdown_reuse_broadcast || may_be_rechecked(input->level->root) ||
 		input->rte->rtekind == RTE_CTE || needs_whole_row(input->rel->reltarget->exprs))
 		return false;
 	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
