@@ -81,6 +81,9 @@ SELECT (node -> 'Shared Hit Blocks')::int + (node -> 'Shared Read Blocks')::int 
 FROM plan_nodes($$SELECT FROM documents WHERE body = 'x'$$, 'ANALYZE, BUFFERS') node WHERE node ? 'Page Filter';
 SELECT same_rows($$SELECT length(body) FROM documents WHERE body = repeat('d', 20001) OR body LIKE '%x'$$);
 
+-- A comparison that could fail stays an ordinary filter.
+SELECT * FROM tested($$word ~ '^w1'$$);
+
 -- An operator may compare a numeric with another type.
 CREATE FUNCTION equals(numeric, int) RETURNS bool LANGUAGE plpgsql STRICT IMMUTABLE LEAKPROOF
 AS $$ BEGIN RETURN $1 = $2; END $$;

@@ -26,6 +26,22 @@ SELECT about, verdict('pushdown_subquery', format('SELECT * FROM (%s) s WHERE %s
 SELECT verdict('pushdown_subquery', $$WITH RECURSIVE r AS (SELECT 1 AS k UNION
 	SELECT k FROM (SELECT k + 1 AS k, rank() OVER (PARTITION BY k + 1) c FROM r) s WHERE k = 1 AND c > 0 OR k = 2 AND c > 1) TABLE r$$);
 
+-- Conditions whose queries would give the right rows anyway, or be declined for another reason.
+CREATE TABLE lists AS SELECT k, ARRAY[k] AS list FROM a;
+SELECT about, verdict(rule, query) FROM (VALUES
+	('never planned', 'decorrelate', 'SELECT CASE WHEN false THEN (SELECT count(*) FROM b WHERE b.k = a.k) END FROM a'),
+	('least array', 'decorrelate', 'SELECT (SELECT min(list) FROM lists WHERE lists.k = a.k) FROM a'),
+	('IN', 'decorrelate', 'SELECT k IN (SELECT k FROM b) FROM a'),
+	('correlated IN', 'decorrelate', 'SELECT k IN (SELECT k FROM b WHERE b.v = a.v) FROM a'),
+	('volatile IN', 'decorrelate', 'SELECT shaky(k) IN (SELECT k FROM b) FROM a'),
+	('volatile column', 'limit_per_group',
+	 'SELECT * FROM (SELECT shaky(k), row_number() OVER (PARTITION BY v ORDER BY k) AS n FROM a) s WHERE n = 1'),
+	('outer sort key', 'limit_union_all',
+	 'SELECT (SELECT k FROM (SELECT k FROM a UNION ALL SELECT k FROM b) u ORDER BY coalesce(k, o.v) LIMIT 1) FROM a o'),
+	('wide', 'limit_left_join', (SELECT format('SELECT * FROM (VALUES (%s)) p CROSS JOIN b LEFT JOIN a ON true ORDER BY b.k LIMIT 1',
+		string_agg(i::text, ',')) FROM generate_series(1, 900) i))
+) cases (about, rule, query);
+
 -- May a WITH query be run twice?
 SELECT about, verdict('cte_inline', format('WITH w AS (%s) SELECT * FROM w WHERE k = 1 UNION ALL SELECT * FROM w WHERE k = 2', body)) FROM (VALUES
 	('control', 'SELECT k FROM a'),

@@ -84,8 +84,11 @@ aggregate_may_raise(Aggref *call)
 	if (call->aggfnoid >= FirstGenbkiObjectId || call->aggdirectargs != NIL ||
 		expr_may_raise((Node *) call->aggfilter))
 		return true;
-	return call->aggtype != INT8OID && call->aggtype != NUMERICOID && call->aggtype != BOOLOID &&
-		!is_min_or_max(call->aggfnoid);
+
+	/* The parts of an array or a record may turn out to be incomparable. */
+	if (is_min_or_max(call->aggfnoid))
+		return type_is_array(call->aggtype) || type_is_rowtype(call->aggtype);
+	return call->aggtype != INT8OID && call->aggtype != NUMERICOID && call->aggtype != BOOLOID;
 }
 
 static bool

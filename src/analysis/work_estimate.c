@@ -19,7 +19,6 @@
 #include "analysis/row_estimate.h"
 #include "analysis/work_estimate.h"
 #include "catalog/pg_class.h"
-#include "compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -167,16 +166,6 @@ parts_on_relation(List *filters, Index rtindex)
 	return parts;
 }
 
-/* An estimate would compute 1 / v for "0 AS v", which the query may never do. */
-static bool
-may_fail_once_folded(Query *query, Node *filter)
-{
-	foreach_ptr(Node, column, expr_may_raise(filter) ? pull_var_clause(filter, 0) : NIL)
-		if (!contain_var_clause(filter_on_inputs(query, column)))
-			return true;
-	return false;
-}
-
 /*
  * The filters as they stand below the level's operators.  Estimating evaluates
  * them on its constants, so those that may fail are left out.
@@ -192,7 +181,7 @@ filters_below(Query *query, List *filters, ParamListInfo params)
 		const Hazard *hazard;
 		Node	   *part = filter_may_raise(lfirst(lc), params) ? NULL : pushable_part(query, lfirst(lc), false, &hazard);
 
-		if (part == NULL || !filter_fits_arm(query, part) || may_fail_once_folded(query, part))
+		if (part == NULL || !filter_fits_arm(query, part))
 			continue;
 		if (query->setOperations == NULL)
 			part = canonical_expr(query, filter_on_inputs(query, part));
