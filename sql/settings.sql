@@ -30,6 +30,7 @@ BEGIN
 END $$;
 
 -- Each setting replans when it changes, and only then.
+SET debug_discard_caches = 0;
 SELECT replans(name, setting) AS same_value,
 	replans(name, CASE setting WHEN 'on' THEN 'off' WHEN 'off' THEN 'on' ELSE '0.1' END) AS other_value,
 	context, count(*) > 8 AS many
