@@ -19,6 +19,12 @@ SELECT about, fired(query) ~ 'pick_union_arm' AS fired, same_rows(query) FROM (V
 	 $$SELECT * FROM (SELECT 1 AS n, count(*) FROM shop GROUP BY yr UNION ALL SELECT 2, count(*) FROM online GROUP BY yr UNION ALL SELECT NULL, 0) u WHERE n > 1$$)
 ) cases (about, query);
 
+-- A constant of another type than the union's is not compared as it stands.
+SELECT fired(query) ~ 'pick_union_arm' AS fired, same_rows(query)
+FROM (VALUES ('2.5'), ('2.5::float8')) constants (other), format(
+	'SELECT * FROM (SELECT 1 AS n, count(*) FROM shop GROUP BY yr UNION ALL SELECT %s, count(*) FROM web GROUP BY yr) u WHERE n >= 1',
+	other) query;
+
 -- The join of two arms is expected to return about as many rows as it does.
 \set query 'SELECT * FROM totals s JOIN totals w USING (buyer) WHERE s.kind = ''shop'' AND w.kind = ''web'''
 SELECT (node -> 'Plan Rows')::numeric / same_rows(:'query') BETWEEN 0.1 AND 2 AS is_close

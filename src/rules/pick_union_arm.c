@@ -55,7 +55,7 @@ is_dead(Level *level, Query *arm, List *filters)
 	foreach_ptr(KnownFilter, filter, arm->setOperations == NULL && arm->groupingSets == NIL ? filters : NIL)
 	{
 		if (!filter_may_raise(filter->expr, level->params) && may_move_into(arm, filter->expr, false) &&
-			is_never_true(filter_on_inputs(arm, filter->expr), level->params) &&
+			filter_fits_arm(arm, filter->expr) && is_never_true(filter_on_inputs(arm, filter->expr), level->params) &&
 			may_move_into(level->query, filter->expr, level_is_behind_barrier(level)))
 			return true;
 	}
