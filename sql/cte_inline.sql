@@ -88,5 +88,17 @@ SELECT about, fired(query) ~ 'cte_inline' AS fired, same_rows(query) FROM (VALUE
 SET pg_pushdown.enable_cte_inline = off;
 SELECT fired($$WITH t AS (SELECT yr, shop, sum(amount) FROM sale GROUP BY yr, shop) SELECT * FROM t a JOIN t b USING (shop) WHERE a.yr = 2001 AND b.yr = 2000$$) ~ 'cte_inline' AS fired;
 
+-- What reads a copy laterally must not meet the rows that it leaves out.
+RESET pg_pushdown.enable_cte_inline;
+SET pg_pushdown.always_apply = on;
+SELECT about, fired(query) ~ 'cte_inline' AS fired, same_rows(query) FROM (VALUES
+	('subquery', $$FROM sale WHERE lower(upper(lower(note))) <> 'none'$$, 'LATERAL (SELECT FROM shop WHERE t.note::int > 0 AND shop = 1) l'),
+	('function after a join', $$FROM sale JOIN shop USING (shop) WHERE name <> 'shop 0'$$, 'generate_series(7, t.note::int)'),
+	('function after a scan', 'FROM sale WHERE shop <> 0', 'generate_series(7, t.note::int)')
+) cases (about, body, item), format(
+	'WITH t AS (SELECT yr, note %s) SELECT yr FROM (SELECT) one, t, %s WHERE yr = 2000 UNION ALL SELECT yr FROM t WHERE yr = 1900',
+	body, item) query;
+RESET pg_pushdown.always_apply;
+
 SET client_min_messages = warning;
 DROP SCHEMA cte_inline CASCADE;

@@ -9,6 +9,7 @@
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "parser/parsetree.h"
 
 /* A new list of the conditions that nested ANDs join. */
 List *
@@ -104,6 +105,13 @@ reads_enclosing_query(Query *query)
 	return reads_level_or_above((Node *) query, 0);
 }
 
+/* What a FROM item computes from the others.  In a list, a Query counts as a level below. */
+Node *
+lateral_exprs(RangeTblEntry *rte)
+{
+	return (Node *) list_make4(rte->subquery, rte->functions, rte->tablefunc, rte->values_lists);
+}
+
 bool
 has_lateral_input(Query *query)
 {
@@ -115,6 +123,16 @@ has_lateral_input(Query *query)
 			return true;
 	}
 	return false;
+}
+
+/* Is the FROM clause just one table? */
+bool
+reads_one_table(Query *query)
+{
+	List	   *from = query->jointree->fromlist;
+
+	return list_length(from) == 1 && IsA(linitial(from), RangeTblRef) &&
+		rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable)->rtekind == RTE_RELATION;
 }
 
 bool

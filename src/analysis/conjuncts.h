@@ -13,7 +13,9 @@ extern SubLink *semi_join_sublink(Node *condition);
 extern Bitmapset *inputs_of(Node *expr);
 extern bool reads_level_or_above(Node *node, int level);
 extern bool reads_enclosing_query(Query *query);
+extern Node *lateral_exprs(RangeTblEntry *rte);
 extern bool has_lateral_input(Query *query);
+extern bool reads_one_table(Query *query);
 extern bool has_subquery(Node *node, Query *subquery);
 extern bool has_correlated_sublink(Node *node, void *context);
 

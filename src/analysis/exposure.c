@@ -110,18 +110,21 @@ conditions_are_exposed(List *conditions, const Target *target)
 	return false;
 }
 
-/* The conditions of a LATERAL subquery may be moved to what it refers to. */
+/*
+ * The conditions of a LATERAL subquery may be moved to what it refers to, and
+ * a function may be called before the inlined query's own joins.
+ */
 static bool
 is_read_laterally(const Target *target)
 {
+	bool		joins = !reads_one_table(target->body) || target->body->hasSubLinks;
 	ListCell   *lc;
 
 	foreach(lc, target->flattens ? target->level->query->rtable : NIL)
 	{
 		RangeTblEntry *rte = lfirst(lc);
 
-		if (rte->lateral && rte->rtekind == RTE_SUBQUERY &&
-			bms_is_member((int) target->rtindex, inputs_of((Node *) rte->subquery)))
+		if (rte->lateral && (rte->rtekind == RTE_SUBQUERY || joins) && target_columns(lateral_exprs(rte), target) != NIL)
 			return true;
 	}
 	return false;

@@ -47,11 +47,8 @@ merge_depths(ColumnDepths *depths, ColumnDepths more)
 static bool
 is_always_computed(Query *query, TargetEntry *output)
 {
-	List	   *from = query->jointree->fromlist;
-
 	return get_sortgroupref_clause_noerr(output->ressortgroupref, query->groupClause) != NULL &&
-		query->jointree->quals == NULL && list_length(from) == 1 && IsA(linitial(from), RangeTblRef) &&
-		rt_fetch(linitial_node(RangeTblRef, from)->rtindex, query->rtable)->rtekind == RTE_RELATION;
+		query->jointree->quals == NULL && reads_one_table(query);
 }
 
 ColumnDepths
