@@ -83,5 +83,11 @@ FROM (VALUES ('venue, symbol'), ('symbol')) joins (keys), format(
 	'SELECT * FROM watch JOIN (SELECT *, row_number() OVER (PARTITION BY venue, symbol ORDER BY at DESC) AS n FROM quote) q USING (%s) WHERE n <= 2',
 	keys) query;
 
+-- The keys may come from a right side that the planner reduces to a constant.
+SELECT fired(query), same_rows(query) FROM (VALUES
+	($$SELECT g.probe FROM (SELECT *, row_number() OVER (PARTITION BY probe ORDER BY at) AS n FROM sample) s
+		JOIN (SELECT varchar 'p1' AS probe) g ON s.probe = g.probe WHERE n = 1 GROUP BY ROLLUP (g.probe)$$)
+) cases (query);
+
 SET client_min_messages = warning;
 DROP SCHEMA limit_per_group CASCADE;

@@ -39,6 +39,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/prep.h"
 #include "parser/parse_coerce.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -424,6 +425,21 @@ try_input(RuleContext *context, Query *query, Node *input, Node *on)
 	return true;
 }
 
+/* The planner counts on what SQL ensures: a join's left side does not read its right. */
+static void
+put_lateral_input_last(Query *query, JoinExpr *join)
+{
+	Node	   *left = join->larg;
+	RangeTblEntry *rte = IsA(left, RangeTblRef) ? rt_fetch(((RangeTblRef *) left)->rtindex, query->rtable) : NULL;
+
+	if (rte != NULL && rte->lateral &&
+		bms_overlap(inputs_of(lateral_exprs(rte)), relids_in_jointree(join->rarg)))
+	{
+		join->larg = join->rarg;
+		join->rarg = left;
+	}
+}
+
 static bool
 try_jointree(RuleContext *context, Query *query, Node *node, Node *on)
 {
@@ -437,6 +453,8 @@ try_jointree(RuleContext *context, Query *query, Node *node, Node *on)
 
 		changed |= try_jointree(context, query, join->larg, is_inner ? join->quals : NULL);
 		changed |= try_jointree(context, query, join->rarg, is_inner || join->jointype == JOIN_LEFT ? join->quals : NULL);
+		if (changed && is_inner)
+			put_lateral_input_last(query, join);
 	}
 	foreach(lc, IsA(node, FromExpr) ? ((FromExpr *) node)->fromlist : NIL)
 		changed |= try_jointree(context, query, lfirst(lc), ((FromExpr *) node)->quals);
