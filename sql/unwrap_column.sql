@@ -116,5 +116,15 @@ SELECT about, fired(query) ~ 'unwrap_column' AS fired, same_rows(query) FROM (VA
 	 $$SELECT id FROM event WHERE at::date < day$$)
 ) cases (about, query);
 
+-- The filter still guards a condition that follows it.
+RESET pg_pushdown.always_apply;
+CREATE TABLE batch AS
+SELECT i AS id, timestamptz '2024-01-01' + i * interval '1 day' AS at, (i > 90)::int AS size FROM generate_series(1, 99) i;
+CREATE INDEX ON batch (at);
+ANALYZE batch;
+SELECT fired(query), same_rows(query) FROM (VALUES
+	($$SELECT id FROM batch WHERE at::date > '2024-04-04' AND id / size > 1$$)
+) cases (query);
+
 SET client_min_messages = warning;
 DROP SCHEMA unwrap_column CASCADE;

@@ -236,10 +236,15 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 
 /* ---- Change ---- */
 
-static Node *
-hide_from_estimates(Node *filter)
+/* Each keeps its place and its cost, so that it still guards the conditions after it. */
+static void
+hide_from_estimates(List *conditions, List *filters)
 {
-	return make_null_test(make_case(filter, makeBoolConst(true, false), NULL), IS_NOT_NULL);
+	ListCell   *lc;
+
+	foreach(lc, conditions)
+		if (list_member_ptr(filters, lfirst(lc)))
+			lfirst(lc) = make_null_test(make_case(lfirst(lc), makeBoolConst(true, false), NULL), IS_NOT_NULL);
 }
 
 static bool
@@ -267,13 +272,12 @@ unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 			continue;
 		}
 		mark_implied((Node *) make_ands_explicit(ranges), is_implied(linitial(target->written)));
-		conditions = list_difference_ptr(conditions, target->written);
+		hide_from_estimates(conditions, target->written);
 		if (owner == query)
 			conditions = list_concat(conditions, ranges);
 		else
 			AddQual(owner, (Node *) make_ands_explicit(ranges));
 		owner->hasSubLinks |= checkExprHasSubLink((Node *) ranges);
-		conditions = lappend(conditions, hide_from_estimates((Node *) make_ands_explicit(target->written)));
 		*quals = (Node *) make_ands_explicit(conditions);
 		report_applied(context->rule, name, "a range on the bare column was added");
 		changed = true;
