@@ -73,5 +73,16 @@ FETCH BACKWARD ALL either_way;
 COMMIT;
 SELECT fired('DECLARE c NO SCROLL CURSOR FOR ' || :'query');
 
+-- Older minor releases lose a DEFAULT partition where IS NOT NULL meets an IN list.
+CREATE TABLE ranged (k int PRIMARY KEY) PARTITION BY RANGE (k);
+CREATE TABLE ranged_first PARTITION OF ranged FOR VALUES FROM (0) TO (100);
+CREATE TABLE ranged_rest PARTITION OF ranged DEFAULT;
+INSERT INTO ranged SELECT generate_series(-50, 400);
+ANALYZE ranged;
+SELECT k FROM ranged WHERE k IS NOT NULL AND k::bigint IN (5, 300) ORDER BY k;
+SELECT max(k) FROM ranged WHERE k::numeric IN (5, 300);
+SELECT k FROM ranged r JOIN t USING (k) WHERE NOT r.k IS NULL AND t.k IN (5, 100) ORDER BY k;
+SELECT k FROM ranged r JOIN t USING (k) WHERE (r.k IS NULL) = false AND t.k IN (5, 100) ORDER BY k;
+
 SET client_min_messages = warning;
 DROP SCHEMA engine CASCADE;

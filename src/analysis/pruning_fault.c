@@ -12,10 +12,13 @@
 
 #include "access/table.h"
 #include "analysis/pruning_fault.h"
+#include "analysis/speculation.h"
 #include "catalog/pg_class.h"
+#include "catalog/pg_operator.h"
 #include "compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "partitioning/partdesc.h"
 #include "utils/builtins.h"
 #include "utils/guc.h"
@@ -75,17 +78,78 @@ is_not_null_test(Node *node)
 }
 
 static bool
+is_negation(Node *node)
+{
+	return is_notclause(node) || (is_opclause(node) && (((OpExpr *) node)->opno == BooleanEqualOperator ||
+														((OpExpr *) node)->opno == BooleanNotEqualOperator));
+}
+
+/* The planner moves a negation inwards, past AND and IS NULL. */
+static bool
+examine_negated(Node *node, Ingredients *seen)
+{
+	if (node == NULL)
+		return false;
+	seen->has_null_test |= IsA(node, NullTest);
+	seen->has_alternatives |= is_andclause(node);
+	return expression_tree_walker(node, examine_negated, seen);
+}
+
+static bool
+offers_alternatives(Node *node)
+{
+	return IsA(node, ScalarArrayOpExpr) || is_orclause(node);
+}
+
+static bool
+has_call_on_column(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, FuncExpr))
+		return contain_var_clause(node);
+	return expression_tree_walker(node, has_call_on_column, context);
+}
+
+/* From these, unwrap_column makes alternatives on the bare column. */
+static bool
+has_wrapped_alternatives(Node *node, void *context)
+{
+	if (node != NULL && offers_alternatives(node))
+		return has_call_on_column(node, NULL);
+	return expression_tree_walker(node, has_wrapped_alternatives, context);
+}
+
+static bool
+has_min_or_max(Node *node, void *context)
+{
+	if (node != NULL && IsA(node, Aggref))
+		return is_min_or_max(((Aggref *) node)->aggfnoid);
+	return expression_tree_walker(node, has_min_or_max, context);
+}
+
+/* To find min(k) or max(k) through an index, the planner adds "k IS NOT NULL". */
+static bool
+seeks_extreme_among_alternatives(Query *query)
+{
+	return query->hasAggs && query->groupClause == NIL && has_min_or_max((Node *) query->targetList, NULL) &&
+		has_wrapped_alternatives((Node *) query->jointree, NULL);
+}
+
+static bool
 has_all_ingredients(Node *node, Ingredients *seen)
 {
 	if (node == NULL)
 		return false;
+	if (IsA(node, Query) && seeks_extreme_among_alternatives((Query *) node))
+		seen->has_null_test = seen->has_alternatives = true;
 	if (IsA(node, Query))
 		return query_tree_walker((Query *) node, has_all_ingredients, seen, QTW_EXAMINE_RTES_BEFORE);
 
 	if (IsA(node, RangeTblEntry) && ((RangeTblEntry *) node)->relkind == RELKIND_PARTITIONED_TABLE)
 		examine_table(((RangeTblEntry *) node)->relid, NIL, seen);
 	seen->has_null_test |= is_not_null_test(node);
-	seen->has_alternatives |= IsA(node, ScalarArrayOpExpr) || is_orclause(node);
+	seen->has_alternatives |= offers_alternatives(node);
+	if (is_negation(node))
+		examine_negated(node, seen);
 
 	return (seen->has_default && seen->has_null_test && seen->has_alternatives) ||
 		(!IsA(node, RangeTblEntry) && expression_tree_walker(node, has_all_ingredients, seen));
@@ -98,7 +162,8 @@ may_meet_pruning_fault(Query *statement)
 
 	/* A lone table's conditions stay where they are. */
 	if (list_length(statement->rtable) == 1 && !statement->hasSubLinks &&
-		linitial_node(RangeTblEntry, statement->rtable)->rtekind == RTE_RELATION && statement->cteList == NIL)
+		linitial_node(RangeTblEntry, statement->rtable)->rtekind == RTE_RELATION && statement->cteList == NIL &&
+		!has_wrapped_alternatives((Node *) statement->jointree, NULL))
 		return false;
 
 	/* The library may have been built against another minor release. */
