@@ -1,9 +1,13 @@
 """Compares a case's outcome with the extension off and on."""
 
 import json
+import re
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from schema import DIMENSIONS, FACTS
 from session import CRASH
 
 OFF = "pg_pushdown.enabled = off"
@@ -12,6 +16,7 @@ TIMEOUT = "57014"
 # Errors that depend on which rows a plan happens to evaluate.
 ROW_ERRORS = ("21", "22", "23", "2F", "42P22", "0A000")
 OVERFLOWS = ("22003", "22008")
+IDLE_NODE = re.compile(rb"never executed|actual rows=0(\.00)? ")
 
 # Other plans that stock might have chosen.
 JOINS = ("hashjoin", "mergejoin", "nestloop")
@@ -28,7 +33,12 @@ OTHER_PLANS = [
 # The genetic optimizer, given no time to search, joins in a random order.
 HASTY_GEQO = ["geqo_threshold = 2", "geqo_pool_size = 2", "geqo_generations = 1"]
 OTHER_PLANS += [
-    [*HASTY_GEQO, f"geqo_seed = {seed / 48}", *OTHER_PLANS[seed % 4 * 4]] for seed in range(48)
+    [*HASTY_GEQO, f"geqo_seed = {seed / 160}", *OTHER_PLANS[seed % 16]] for seed in range(160)
+]
+OTHER_PLANS += [
+    [f"seq_page_cost = {page}", f"cpu_tuple_cost = {row}", f"cpu_operator_cost = {call}", *joins]
+    for page, row, call in product((0, 1, 20), (0.0001, 0.01, 1), (0.00002, 0.0025, 0.2))
+    for joins in ([], ["enable_mergejoin = off"], ["enable_hashjoin = off"])
 ]
 
 SAME = "same answer"
@@ -53,21 +63,36 @@ def run(session, case, *settings):
     return session.run([*case.settings, *settings], case.preparation, case.statements)
 
 
+def shuffled(case, step):
+    """The same case, after an update has moved some rows to the end of their tables."""
+    text = " ".join(case.preparation + case.statements)
+    moves = [
+        f"UPDATE {name} SET flag = flag WHERE hashint4(id + {step}) % 2 = 0"
+        for name in FACTS + DIMENSIONS
+        if re.search(rf"\b{name}(\b|_)", text) and not re.search("ctid|TABLESAMPLE", text)
+    ]
+    return replace(case, preparation=moves + case.preparation)
+
+
 def stock_varies(session, case, stock):
-    """Whether the statement has no one answer, as when a division may precede its guard."""
-    for settings in OTHER_PLANS:
-        other = run(session, case, *settings, OFF)
-        if other.sqlstate != TIMEOUT and answer(case, other) != answer(case, stock):
+    """Whether the statement has no one answer: a division may precede its guard, say, or any of
+    several equal values may stand for a group."""
+    trials = [(case, settings) for settings in OTHER_PLANS]
+    trials += [(shuffled(case, step), OTHER_PLANS[step % 2]) for step in range(16)]
+    for trial, settings in trials:
+        other = run(session, trial, *settings, OFF)
+        is_comparable = not other.sqlstate or other.sqlstate.startswith(ROW_ERRORS)
+        if is_comparable and answer(case, other) != answer(case, stock):
             return True
     return False
 
 
 def stock_was_spared(session, case):
-    """Whether some node never ran, as when the other side of its join is empty."""
+    """Whether some node had no rows or never ran, which lets a join skip its other side."""
     statements = [text for text in case.statements if not text.startswith(("MOVE", "FETCH"))]
-    explains = [f"EXPLAIN (ANALYZE) {text}" for text in statements]
+    explains = [f"EXPLAIN (ANALYZE, TIMING OFF) {text}" for text in statements]
     plans = session.run([*case.settings, OFF], case.preparation, explains).results
-    return any(b"never executed" in row[0] for plan in plans for row in plan)
+    return any(IDLE_NODE.search(row[0]) for plan in plans for row in plan[1:])
 
 
 def error_fault(outcome):
