@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import replace
-from itertools import product
+from itertools import accumulate, product
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -11,6 +11,7 @@ from schema import DIMENSIONS, FACTS
 from session import CRASH
 
 OFF = "pg_pushdown.enabled = off"
+NO_FILTERS = ["pg_pushdown.enable_row_filter = off", "pg_pushdown.enable_dynamic_pruning = off"]
 TIMEOUT = "57014"
 
 # Errors that depend on which rows a plan happens to evaluate.
@@ -44,7 +45,8 @@ OTHER_PLANS += [
 SAME = "same answer"
 INVALID = "stock raised an error"
 UNDECIDED = "the outcome depends on the plan"
-SPARED = "an overflow in an input that stock skipped"
+OVERFLOWED = "an overflow in an input that stock skipped"
+REORDERED = "the join order reaches a failing subquery that stock skipped"
 SLOW = "timed out"
 
 
@@ -95,6 +97,22 @@ def stock_was_spared(session, case):
     return any(IDLE_NODE.search(row[0]) for plan in plans for row in plan[1:])
 
 
+def subqueries(text):
+    for match in re.finditer(r"\((?=\(*(SELECT|WITH))", text):
+        depths = accumulate({"(": 1, ")": -1}.get(letter, 0) for letter in text[match.start() :])
+        yield text[match.start() :][: list(depths).index(0) + 1]
+
+
+def was_only_reordered(session, case, sqlstate):
+    """Whether a subquery has this error by itself, and no run-time filter is what reads it."""
+    if run(session, case, *NO_FILTERS).sqlstate != sqlstate:
+        return False
+    return any(
+        session.run([*case.settings, OFF], [], [f"SELECT * FROM {text} q"]).sqlstate == sqlstate
+        for text in subqueries(" ".join(case.preparation + case.statements))
+    )
+
+
 def error_fault(outcome):
     return Fault(f"error {outcome.sqlstate}", outcome.message)
 
@@ -117,8 +135,11 @@ def compare(session, case):
         return SAME
     if stock_varies(session, case, stock):
         return UNDECIDED
-    if ours.sqlstate in OVERFLOWS and stock_was_spared(session, case):
-        return SPARED
+    if ours.sqlstate and stock_was_spared(session, case):
+        if ours.sqlstate in OVERFLOWS:
+            return OVERFLOWED
+        if was_only_reordered(session, case, ours.sqlstate):
+            return REORDERED
     if ours.sqlstate:
         return error_fault(ours)
     return Fault("wrong answer", f"off {stock.results!s:.300}, on {ours.results!s:.300}")
