@@ -99,6 +99,19 @@ CREATE TABLE listed_rest PARTITION OF listed_some DEFAULT;
 INSERT INTO listed VALUES (1, 0), (15, 0);
 SELECT same_rows($$SELECT * FROM (SELECT v, count(*) FROM listed GROUP BY ROLLUP (v)) g WHERE v = 0$$);
 
+-- Weighing a subquery as a source leaves core's estimate for it as it was.
+SET pg_pushdown.always_apply = off;
+CREATE FUNCTION estimate() RETURNS jsonb LANGUAGE sql AS $$
+	SELECT node -> 'Plan Rows' FROM plan_nodes('SELECT * FROM (SELECT n, count(*) FROM repeated GROUP BY n) g
+		JOIN (SELECT n FROM repeated ORDER BY n LIMIT 900) s USING (n) WHERE s.n % 2 = 0 OR s.n = 1', 'COSTS') node
+	WHERE node ->> 'Alias' = 's'
+$$;
+SELECT estimate() AS ours \gset
+SET pg_pushdown.enabled = off;
+SELECT estimate() = :'ours' AS same;
+RESET pg_pushdown.enabled;
+SET pg_pushdown.always_apply = on;
+
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
 	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)

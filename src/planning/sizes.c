@@ -18,6 +18,7 @@
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/planner.h"
+#include "optimizer/restrictinfo.h"
 #include "planning/conditions.h"
 #include "planning/levels.h"
 #include "planning/sizes.h"
@@ -209,6 +210,18 @@ measure_rel(Input *input, RelOptInfo *rel, bool may_guess)
 	}
 }
 
+/*
+ * A RestrictInfo remembers its selectivity.  Core must not inherit one that was
+ * guessed before the subquery had been planned.
+ */
+Selectivity
+input_selectivity(const Input *input, List *restrictions)
+{
+	if (input->has_subquery)
+		restrictions = extract_actual_clauses(restrictions, false);
+	return clauselist_selectivity(input->level->root, restrictions, 0, JOIN_INNER, NULL);
+}
+
 /* Core sets a parent's tuples late, but its estimators need them. */
 static double
 restricted_rows(Input *input)
@@ -222,8 +235,7 @@ restricted_rows(Input *input)
 	if (input->has_subquery && !input->is_measured)
 		return input->tuples;
 	rel->tuples = input->tuples;
-	selectivity = clauselist_selectivity(input->level->root, rel->baserestrictinfo,
-										 0, JOIN_INNER, NULL);
+	selectivity = input_selectivity(input, rel->baserestrictinfo);
 	rel->tuples = tuples;
 	return clamp_row_est(input->tuples * selectivity);
 }

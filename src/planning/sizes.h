@@ -15,6 +15,7 @@
 /* Fetching one row through an index */
 #define FETCH_COST (10 * cpu_tuple_cost)
 
+extern Selectivity input_selectivity(const Input *input, List *restrictions);
 extern void measure_input(Input *input, bool may_guess);
 extern IndexOptInfo *index_on(RelOptInfo *rel, Expr *key);
 extern int	index_column(IndexOptInfo *index, Expr *key);

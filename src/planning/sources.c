@@ -304,8 +304,7 @@ copy_restrictions(Source *source)
 			!expr_may_raise((Node *) restriction->clause))
 			safe = lappend(safe, restriction);
 	source->restrictions = safe;
-	source->rows *= clauselist_selectivity(input->level->root, list_difference_ptr(safe, lost),
-										   0, JOIN_INNER, NULL) * input->tuples / input->rows;
+	source->rows *= input_selectivity(input, list_difference_ptr(safe, lost)) * input->tuples / input->rows;
 	return NULL;
 }
 
