@@ -108,6 +108,8 @@ SELECT about, fired(query) ~ 'unwrap_column' AS fired, same_rows(query) FROM (VA
 	 $$SELECT id FROM event WHERE at::date = '2003-03-03' OR id = 1$$),
 	('3: volatile',
 	 $$SELECT id FROM event WHERE id = floor(random())::numeric$$),
+	('4: a volatile neighbour',
+	 $$SELECT id FROM event WHERE random() < 2 AND at::date = '2003-03-03'$$),
 	('the view has a LIMIT',
 	 $$SELECT * FROM (SELECT * FROM daily ORDER BY day LIMIT 5) d WHERE day > '2000-01-03'$$),
 	('in a branch that folds away',

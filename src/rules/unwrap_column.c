@@ -14,6 +14,7 @@
  * 1. The functions around the column keep its order (wrapper_inverse.c).
  * 2. It is compared by <, <=, =, >=, > or IN, or by ANDs and ORs of those.
  * 3. The other operand has one value for the whole statement.
+ * 4. Nothing in FROM or WHERE is volatile, since it would see fewer rows.
  *
  * Counter-example for 1: extract(month FROM ts) = 3 holds in every year.
  */
@@ -22,6 +23,7 @@
 #include "analysis/column_origin.h"
 #include "analysis/conjuncts.h"
 #include "analysis/filter.h"
+#include "analysis/known_filters.h"
 #include "analysis/row_estimate.h"
 #include "analysis/view_column.h"
 #include "catalog/pg_class.h"
@@ -266,6 +268,8 @@ unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 		List	   *ranges = NIL;
 		const Hazard *hazard = plan_ranges(context, query, target, &ranges);
 
+		if (hazard == NULL)
+			hazard = level_filtering_hazard(context->level);
 		if (hazard != NULL)
 		{
 			report_declined(context->rule, name, hazard);
