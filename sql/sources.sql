@@ -49,7 +49,7 @@ FROM plan_nodes('SELECT id FROM fact JOIN drawn() k USING (k)', 'ANALYZE') node 
 -- So does a costly one, unless reuse_broadcast is off: then it is read twice if that pays, and a LIMIT not at all.
 CREATE FUNCTION counted(k int) RETURNS int LANGUAGE plpgsql STABLE COST 30
 AS $$ BEGIN RETURN k + 0 * set_config('sources.calls', (current_setting('sources.calls')::int + 1)::text, false)::int; END $$;
-CREATE FUNCTION costly(OUT skipped int, OUT calls int) LANGUAGE plpgsql AS $$ BEGIN
+CREATE FUNCTION costly(OUT skipped int, OUT calls int) LANGUAGE plpgsql SET debug_discard_caches = 0 AS $$ BEGIN
 	SET sources.calls = 0;
 	SELECT max((node -> 'Partitions Skipped')::int) INTO skipped
 	FROM plan_nodes('SELECT id FROM fact JOIN dim USING (k) WHERE counted(town) = 3', 'ANALYZE') node;
