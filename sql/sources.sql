@@ -38,6 +38,15 @@ SELECT about, EXISTS (SELECT FROM plan_nodes(format(query, :'counter')) node WHE
 	('cut short', '%s SELECT id FROM r LEFT JOIN fact USING (k) LIMIT 2'),
 	('in a subquery', 'SELECT id FROM (%s TABLE r) s LEFT JOIN fact USING (k) LIMIT 2')
 ) cases (about, query);
+
+-- A subquery is none if it reads a recursion around it, or what an outer query computes from constants.
+SELECT same_rows('WITH RECURSIVE r (k) AS (SELECT 1 UNION SELECT f.k + 400 FROM (TABLE r UNION ALL SELECT 3) s JOIN fact f USING (k)) TABLE r');
+SELECT value, same_rows(format('SELECT (SELECT sum(id) FROM (SELECT k FROM dim WHERE town = %s UNION ALL SELECT 4) s LEFT JOIN fact USING (k))
+	FROM town LEFT JOIN (SELECT region, 1 AS one FROM region) r ON r.region = town WHERE town IN (1, 30) GROUP BY ROLLUP (one)', value))
+FROM unnest(ARRAY['one', 'max(one)', 'GROUPING(one)']) value;
+SELECT value, same_rows(format('SELECT (SELECT sum(id) FROM (SELECT k FROM dim WHERE town = %s UNION ALL SELECT 4) s LEFT JOIN fact USING (k))
+	FROM (SELECT 1 AS one FROM region) r GROUP BY one', value))
+FROM unnest(ARRAY['max(one)', 'GROUPING(one) + 1']) value;
 RESET pg_pushdown.always_apply;
 
 -- A volatile source runs once.

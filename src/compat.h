@@ -57,6 +57,13 @@
 #define relids_in_jointree(node) get_relids_in_jointree(node, true)
 #endif
 
+/* 17 has merge_action(). */
+#if PG_VERSION_NUM >= 170000
+#define is_merge_action(node) IsA(node, MergeSupportFunc)
+#else
+#define is_merge_action(node) false
+#endif
+
 /* 18 hides grouping expressions behind Vars, and has virtual columns and RETURNING OLD. */
 #if PG_VERSION_NUM >= 180000
 #define ungrouped_expr(query, expr) \

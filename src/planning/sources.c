@@ -66,6 +66,33 @@ reads_outer_param(Node *node, PlannerInfo *root)
 	return expression_tree_walker(node, reads_outer_param, root);
 }
 
+/*
+ * A source is planned after the levels around it, which by then can hand it
+ * neither a value nor the work table of a recursion.  This finds the ways of
+ * asking for one that need no Var; *depth counts the Querys that we are in.
+ */
+static bool
+needs_outer_level(Node *node, Index *depth)
+{
+	bool		found;
+
+	if (node == NULL)
+		return false;
+	if (IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->self_reference && ((RangeTblEntry *) node)->ctelevelsup >= *depth;
+	if ((IsA(node, PlaceHolderVar) && ((PlaceHolderVar *) node)->phlevelsup >= *depth) ||
+		(IsA(node, Aggref) && ((Aggref *) node)->agglevelsup >= *depth) ||
+		(IsA(node, GroupingFunc) && ((GroupingFunc *) node)->agglevelsup >= *depth) ||
+		is_merge_action(node))
+		return true;
+	if (!IsA(node, Query))
+		return expression_tree_walker(node, needs_outer_level, depth);
+	(*depth)++;
+	found = query_tree_walker((Query *) node, needs_outer_level, depth, QTW_EXAMINE_RTES_BEFORE);
+	(*depth)--;
+	return found;
+}
+
 static Node *
 rte_expressions(RangeTblEntry *rte)
 {
@@ -130,11 +157,13 @@ kind_hazard(const Input *input)
 		"the side that has the keys is joined to itself under another row security policy"
 	};
 	RangeTblEntry *rte = input->rte;
+	Index		depth = 0;
 
 	if (has_merged_policy(input->level->root, input->rel))
 		return &merged;
 	if (input->rel->lateral_relids != NULL || is_bound_to_plan(rte_expressions(rte), NULL) ||
-		(rte->rtekind == RTE_SUBQUERY && reads_enclosing_query(rte->subquery)))
+		(rte->rtekind == RTE_SUBQUERY &&
+		 (reads_enclosing_query(rte->subquery) || needs_outer_level((Node *) rte->subquery, &depth))))
 		return &dependent;
 	if (input->has_foreign || rte->self_reference || may_be_endless(input) ||
 		rte->rtekind == RTE_TABLEFUNC || rte->rtekind == RTE_RESULT)
