@@ -260,6 +260,20 @@ may_gain_without_filters(RelOptInfo *rel)
 	return false;
 }
 
+/*
+ * EvalPlanQual runs the arms of a UNION ALL again, subqueries and all, and keys
+ * that were read for the old version of a row must not filter those.
+ */
+static bool
+has_keys_of_rechecked_level(List *filters)
+{
+	foreach_ptr(Filter, filter, filters)
+		if (filter->source->level->root->rowMarks != NIL ||
+			has_keys_of_rechecked_level(filter->source->filters))
+			return true;
+	return false;
+}
+
 /* input is NULL if the level has no filters. */
 void
 add_key_scan_paths(PlannerInfo *root, RelOptInfo *rel, Input *input)
@@ -289,7 +303,8 @@ add_key_scan_paths(PlannerInfo *root, RelOptInfo *rel, Input *input)
 
 	leaf->info.is_rechecked = get_plan_rowmark(root->rowMarks, rel->relid) != NULL ||
 		bms_is_member((int) rel->relid, root->all_result_relids) ||
-		(root->rowMarks != NIL && rel->reloptkind == RELOPT_OTHER_MEMBER_REL);
+		(root->rowMarks != NIL && rel->reloptkind == RELOPT_OTHER_MEMBER_REL) ||
+		(has_filters && input->level->reads_for == NULL && has_keys_of_rechecked_level(input->filters));
 	if (has_filters)
 		describe_filters(leaf);
 	if (has_filters && leaf->rte->relkind == RELKIND_FOREIGN_TABLE)
