@@ -20,6 +20,13 @@ SELECT * FROM probed('k');
 SELECT * FROM probed('word', 'word');
 SELECT * FROM probed('serial');
 
+-- A cursor has not opened the index before its first row, so that can still be dropped.
+BEGIN;
+DECLARE c NO SCROLL CURSOR FOR SELECT count(*) FROM (SELECT k, sum(id) FROM fact GROUP BY 1) g JOIN dim USING (k) WHERE grp = 7;
+DROP INDEX fact_k_idx;
+FETCH c;
+ROLLBACK;
+
 -- The same plans read the heap when the keys turn out to be many, or far apart.
 UPDATE dim SET grp = 7 WHERE k % 2 = 0;
 SELECT * FROM probed('k');

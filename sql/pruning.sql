@@ -106,6 +106,23 @@ RESET timezone;
 -- An array that is known only at execution
 SET pg_pushdown.always_apply = on;
 SELECT * FROM filters($$SELECT id FROM ranged WHERE k = ANY (ARRAY(SELECT k FROM dim WHERE tag = 'hot'))$$);
+
+-- WHERE CURRENT OF finds the row of a portal that was not planned as a cursor.
+DO $$
+DECLARE
+	query constant text := 'SELECT id FROM ranged WHERE k = ANY (ARRAY(SELECT k FROM dim WHERE tag = ''hot'')) AND id < 200';
+	fetched int;
+	deleted int;
+BEGIN
+	CREATE INDEX ON ranged (k);
+	SET LOCAL enable_seqscan = off;
+	RAISE NOTICE 'skipped %', (SELECT skipped FROM filters(query));
+	FOR fetched IN EXECUTE query LOOP
+		EXECUTE format('DELETE FROM ranged WHERE CURRENT OF %I RETURNING id', (SELECT name FROM pg_cursors WHERE statement = query)) INTO deleted;
+		RAISE NOTICE 'fetched %, deleted %', fetched, deleted;
+	END LOOP;
+	ROLLBACK;
+END $$;
 RESET pg_pushdown.always_apply;
 
 -- Ordered scans, and partitionwise joins and aggregates

@@ -15,6 +15,7 @@
 #include "nodes/keyscan/state.h"
 #include "report/counters.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 /* A rechecked row may have changed, and its partner too, so no key applies. */
 static bool
@@ -127,6 +128,24 @@ probe_pays(KeyScanState *state)
 		floatVal(plan_private(state, PRIVATE_PROBE_MAX_WIDTH));
 }
 
+/* Until the probe has opened its index, a cursor's own session can drop that. */
+static bool
+can_probe(KeyScanState *state)
+{
+	Plan	   *probe = child_plan(state);
+	Oid			index;
+
+	if (state->child != NULL)
+		return true;
+	if (IsA(probe, IndexScan))
+		index = ((IndexScan *) probe)->indexid;
+	else if (IsA(probe, IndexOnlyScan))
+		index = ((IndexOnlyScan *) probe)->indexid;
+	else
+		index = castNode(BitmapIndexScan, outerPlan(probe))->indexid;
+	return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(index));
+}
+
 /* Returns whether the table or partition has to be read, and counts that. */
 static bool
 is_needed(KeyScanState *state)
@@ -145,7 +164,7 @@ choose_mode(KeyScanState *state)
 		return MODE_CHILD;
 	if (state->has_handed_over || !is_needed(state))
 		return MODE_SKIP;
-	return plan_number(state, NUMBER_READS_HEAP) && !probe_pays(state) ?
+	return plan_number(state, NUMBER_READS_HEAP) && !(probe_pays(state) && can_probe(state)) ?
 		MODE_HEAP : MODE_CHILD;
 }
 
@@ -209,6 +228,29 @@ passes_row_checks(KeyScanState *state)
 	return false;
 }
 
+/* WHERE CURRENT OF looks for the row's identity in our scan slot, not the child's. */
+static inline void
+copy_identity(TupleTableSlot *current, PlanState *child)
+{
+	switch (nodeTag(child))
+	{
+		case T_IndexOnlyScanState:
+			current->tts_tid = ((IndexOnlyScanState *) child)->ioss_ScanDesc->xs_heaptid;
+			break;
+		case T_SeqScanState:
+		case T_SampleScanState:
+		case T_IndexScanState:
+		case T_BitmapHeapScanState:
+		case T_TidScanState:
+		case T_TidRangeScanState:
+			current->tts_tid = ((ScanState *) child)->ss_ScanTupleSlot->tts_tid;
+			break;
+		default:
+			return;
+	}
+	current->tts_tableOid = RelationGetRelid(((ScanState *) child)->ss_currentRelation);
+}
+
 static TupleTableSlot *
 next_child_row(KeyScanState *state)
 {
@@ -232,6 +274,7 @@ next_child_row(KeyScanState *state)
 		ExecStoreVirtualTuple(current);
 	} while (!slot_passes(state, &state->page_tests) || !passes_row_checks(state));
 
+	copy_identity(current, state->child);
 	return scan->ps.ps_ProjInfo ? ExecProject(scan->ps.ps_ProjInfo) : current;
 }
 
