@@ -8,6 +8,7 @@
 #include "compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 
@@ -73,7 +74,7 @@ inputs_of(Node *expr)
 	return inputs;
 }
 
-/* Looks for a Var that is at least "*depth" levels up. */
+/* Looks for a value, or a recursion's work table, that is at least "*depth" levels up. */
 static bool
 reads_from_above(Node *node, int *depth)
 {
@@ -81,14 +82,19 @@ reads_from_above(Node *node, int *depth)
 
 	if (node == NULL)
 		return false;
-	if (is_old_or_new_expr(node))
+	if (IsA(node, RangeTblEntry))
+		return ((RangeTblEntry *) node)->self_reference && (int) ((RangeTblEntry *) node)->ctelevelsup >= *depth;
+	if (is_old_or_new_expr(node) || is_merge_action(node) ||
+		(IsA(node, PlaceHolderVar) && (int) ((PlaceHolderVar *) node)->phlevelsup >= *depth) ||
+		(IsA(node, Aggref) && (int) ((Aggref *) node)->agglevelsup >= *depth) ||
+		(IsA(node, GroupingFunc) && (int) ((GroupingFunc *) node)->agglevelsup >= *depth))
 		return true;
 	if (IsA(node, Var))
 		return (int) ((Var *) node)->varlevelsup >= *depth;
 	if (!IsA(node, Query))
 		return expression_tree_walker(node, reads_from_above, depth);
 	(*depth)++;
-	found = query_tree_walker((Query *) node, reads_from_above, depth, 0);
+	found = query_tree_walker((Query *) node, reads_from_above, depth, QTW_EXAMINE_RTES_BEFORE);
 	(*depth)--;
 	return found;
 }

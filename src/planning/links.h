@@ -7,8 +7,11 @@
 
 #include "planning/model.h"
 
+/* links.c */
 extern List *find_links(PlanLevel *level);
 extern Link *array_link(Input *input, RestrictInfo *restriction);
+
+/* link_safety.c */
 extern const Hazard *link_hazard(const Link *link);
 extern const Hazard *key_hazard(const Link *link, Input *target, Expr *key);
 

@@ -1,26 +1,21 @@
 /*
  * sources.c
- *	  Whether and how an input can be read ahead for its keys.
+ *	  How an input is read ahead for its keys.
  *
- * The keys must include those of every row that the join will see.  A second
- * reading under the same snapshot does, unless the input is volatile or picks
- * rows at will.  It may even leave out restrictions that cannot be copied.
- * Any other input is read once, and shared with the join; so is a costly one.
+ * A second reading may leave out the restrictions that cannot be copied.  An
+ * input that is costly, or cannot be read twice, is shared with the join.
  */
 #include "postgres.h"
 
-#include "analysis/conjuncts.h"
 #include "analysis/expressions.h"
 #include "analysis/fragility.h"
-#include "analysis/repeatable.h"
 #include "catalog/pg_class.h"
-#include "catalog/pg_type.h"
 #include "guc.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/clauses.h"
 #include "optimizer/cost.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
-#include "planning/levels.h"
 #include "planning/sizes.h"
 #include "planning/sources.h"
 #include "utils/lsyscache.h"
@@ -30,25 +25,6 @@
 #define COSTLY_CALL (20 * cpu_operator_cost)
 
 #define MANY_SHARED_ROWS 5000
-
-/* Whether the expression makes sense only in the plan it was made for. */
-static bool
-is_bound_to_plan(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) ||
-		IsA(node, PlaceHolderVar) || IsA(node, CurrentOfExpr))
-		return true;
-	return expression_tree_walker(node, is_bound_to_plan, context);
-}
-
-static bool
-can_copy(const Input *input, RestrictInfo *restriction)
-{
-	return !is_bound_to_plan((Node *) restriction->clause, NULL) &&
-		!is_fragile(input->level->root, (Node *) restriction->clause);
-}
 
 /* Whether it reads a Param that none of the level's own InitPlans sets. */
 static bool
@@ -64,183 +40,6 @@ reads_outer_param(Node *node, PlannerInfo *root)
 		return true;
 	}
 	return expression_tree_walker(node, reads_outer_param, root);
-}
-
-/*
- * A source is planned after the levels around it, which by then can hand it
- * neither a value nor the work table of a recursion.  This finds the ways of
- * asking for one that need no Var; *depth counts the Querys that we are in.
- */
-static bool
-needs_outer_level(Node *node, Index *depth)
-{
-	bool		found;
-
-	if (node == NULL)
-		return false;
-	if (IsA(node, RangeTblEntry))
-		return ((RangeTblEntry *) node)->self_reference && ((RangeTblEntry *) node)->ctelevelsup >= *depth;
-	if ((IsA(node, PlaceHolderVar) && ((PlaceHolderVar *) node)->phlevelsup >= *depth) ||
-		(IsA(node, Aggref) && ((Aggref *) node)->agglevelsup >= *depth) ||
-		(IsA(node, GroupingFunc) && ((GroupingFunc *) node)->agglevelsup >= *depth) ||
-		is_merge_action(node))
-		return true;
-	if (!IsA(node, Query))
-		return expression_tree_walker(node, needs_outer_level, depth);
-	(*depth)++;
-	found = query_tree_walker((Query *) node, needs_outer_level, depth, QTW_EXAMINE_RTES_BEFORE);
-	(*depth)--;
-	return found;
-}
-
-static Node *
-rte_expressions(RangeTblEntry *rte)
-{
-	return (Node *) list_make3(rte->functions, rte->values_lists, rte->tablesample);
-}
-
-/* A planned subquery holds the restrictions that core has pushed into it. */
-static bool
-has_fragile_query(const Input *input)
-{
-	PlannerInfo *subroot = input->rel->subroot;
-
-	return input->rte->rtekind != RTE_RELATION &&
-		is_fragile(input->level->root,
-				   (Node *) list_make3(input->rte, input->rte->subquery, subroot ? subroot->parse : NULL));
-}
-
-static bool
-has_recursion(Node *node, void *context)
-{
-	if (node == NULL)
-		return false;
-	if (IsA(node, Query))
-		return ((Query *) node)->hasRecursive ||
-			query_tree_walker((Query *) node, has_recursion, context, 0);
-	return expression_tree_walker(node, has_recursion, context);
-}
-
-/* A recursion need not end, if the query takes only its first rows. */
-static bool
-may_be_endless(const Input *input)
-{
-	bool		is_recursive = has_recursion((Node *) input->rte->subquery, NULL);
-	bool		is_cut_short = false;
-
-	for (PlannerInfo *root = input->level->root; root != NULL; root = root->parent_root)
-	{
-		is_cut_short |= stops_early(root) && root->parse->sortClause == NIL;
-		if (input->rte->rtekind == RTE_CTE)
-			is_recursive |= root->parse->hasRecursive || has_recursion((Node *) root->parse->cteList, NULL);
-	}
-	return is_recursive && is_cut_short;
-}
-
-static const Hazard *
-kind_hazard(const Input *input)
-{
-	static const Hazard dependent = {
-		"the side that has the keys depends on other rows of the join"
-	};
-	static const Hazard unsupported = {
-		"keys are not read ahead from a foreign table, a table function or a recursion"
-	};
-	static const Hazard filtered = {
-		"the side that has the keys is itself filtered by the join"
-	};
-	static const Hazard fragile = {
-		"the subquery that has the keys could fail on rows that the join may skip",
-		"Divide by NULLIF (divisor, 0), and keep casts from text out of the subquery."
-	};
-	static const Hazard merged = {
-		"the side that has the keys is joined to itself under another row security policy"
-	};
-	RangeTblEntry *rte = input->rte;
-	Index		depth = 0;
-
-	if (has_merged_policy(input->level->root, input->rel))
-		return &merged;
-	if (input->rel->lateral_relids != NULL || is_bound_to_plan(rte_expressions(rte), NULL) ||
-		(rte->rtekind == RTE_SUBQUERY &&
-		 (reads_enclosing_query(rte->subquery) || needs_outer_level((Node *) rte->subquery, &depth))))
-		return &dependent;
-	if (input->has_foreign || rte->self_reference || may_be_endless(input) ||
-		rte->rtekind == RTE_TABLEFUNC || rte->rtekind == RTE_RESULT)
-		return &unsupported;
-	foreach_ptr(Filter, offer, input->offers)
-		if (offer->is_mandatory)
-			return &filtered;
-	return has_fragile_query(input) ? &fragile : NULL;
-}
-
-static const Hazard *
-repeat_hazard(const Input *input)
-{
-	static const Hazard is_volatile = {
-		"the side that has the keys is volatile, and its one reading cannot be shared here",
-		"Turn pg_pushdown.reuse_broadcast on, or declare the function STABLE if it is."
-	};
-	static const Hazard is_planned = {
-		"the subquery that has the keys cannot be read twice, nor shared here",
-		"Turn pg_pushdown.reuse_broadcast on."
-	};
-	RelOptInfo *rel = input->rel;
-
-	if (input->rte->tablesample != NULL ||
-		contain_volatile_functions(rte_expressions(input->rte)) ||
-		contain_volatile_functions((Node *) rel->baserestrictinfo))
-		return &is_volatile;
-	if (input->rte->rtekind != RTE_SUBQUERY)
-		return NULL;
-
-	/* Core forgets the restrictions that it has pushed into a subquery. */
-	if (rel->subroot != NULL && rel->baserestrict_min_security != UINT_MAX)
-		return &is_planned;
-	return query_repeat_hazard(input->rte->subquery);
-}
-
-/* A shared reading keeps columns, but cannot put the input's row together. */
-static bool
-needs_whole_row(List *columns)
-{
-	foreach_ptr(Expr, column, columns)
-		if (!IsA(column, Var) || ((Var *) column)->varattno == 0 ||
-			((Var *) column)->vartype == RECORDOID)
-			return true;
-	return false;
-}
-
-/*
- * EvalPlanQual could not find a shared row of its own level again.  In a
- * subquery it would get the rows that were stored for the old version of a row.
- */
-static bool
-may_be_rechecked(PlannerInfo *root)
-{
-	for (; root != NULL; root = root->parent_root)
-		if (root->rowMarks != NIL ||
-			(root->parse->commandType != CMD_SELECT && root->parse->commandType != CMD_INSERT))
-			return true;
-	return false;
-}
-
-static bool
-can_share(const Input *input)
-{
-	if (!pushdown_reuse_broadcast || may_be_rechecked(input->level->root) ||
-		input->rte->rtekind == RTE_CTE || needs_whole_row(input->rel->reltarget->exprs))
-		return false;
-	foreach_node(RestrictInfo, restriction, input->rel->baserestrictinfo)
-		if (!can_copy(input, restriction) ||
-			needs_whole_row(pull_var_clause((Node *) restriction->clause, 0)))
-			return false;
-
-	/* A crossed filter must be applied by the input's own scan. */
-	foreach_ptr(Filter, filter, input->candidates)
-		if (filter->above != NULL)
-			return false;
-	return true;
 }
 
 static bool
@@ -372,8 +171,8 @@ note_reading(Source *source)
 const Hazard *
 make_source(Input *input)
 {
-	const Hazard *hazard = kind_hazard(input);
-	const Hazard *unrepeatable = hazard ? NULL : repeat_hazard(input);
+	const Hazard *hazard = source_hazard(input);
+	const Hazard *unrepeatable = hazard ? NULL : second_reading_hazard(input);
 	bool		is_table = input->rte->rtekind == RTE_RELATION;
 	Source	   *source;
 

@@ -11,6 +11,13 @@
 #define SOURCE_STARTUP_COST (4000 * cpu_tuple_cost)
 #define SOURCE_TABLE_COST (1000 * cpu_tuple_cost)
 
+/* source_safety.c */
+extern const Hazard *source_hazard(const Input *input);
+extern const Hazard *second_reading_hazard(const Input *input);
+extern bool can_copy(const Input *input, RestrictInfo *restriction);
+extern bool can_share(const Input *input);
+extern Node *rte_expressions(RangeTblEntry *rte);
+
 /* sources.c */
 extern const Hazard *make_source(Input *input);
 extern Source *make_array_source(PlanLevel *level, Expr *array);
