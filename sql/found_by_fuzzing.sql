@@ -112,6 +112,16 @@ SELECT estimate() = :'ours' AS same;
 RESET pg_pushdown.enabled;
 SET pg_pushdown.always_apply = on;
 
+-- A volatile input runs once, though the other side has more rows than the one that is expected.
+CREATE SEQUENCE ticket;
+SET enable_hashjoin = off;
+SET enable_mergejoin = off;
+SELECT count(*) FROM (SELECT n FROM repeated JOIN numbers USING (n) GROUP BY n HAVING count(*) * 0 = 0 AND sum(n) * 0 = 0) g
+LEFT JOIN (SELECT nextval('ticket') OFFSET 0) t ON true;
+SELECT currval('ticket');
+RESET enable_hashjoin;
+RESET enable_mergejoin;
+
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
 	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)

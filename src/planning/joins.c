@@ -229,10 +229,43 @@ guard_paths(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner, JoinPathE
 		(is_partial ? add_partial_path : add_path) (joinrel, path);
 }
 
+static bool
+has_volatile_input(PlanLevel *level, Relids relids)
+{
+	foreach_ptr(Input, input, level->input_list)
+	{
+		if (!bms_overlap(input->rel->relids, relids))
+			continue;
+		if (input->volatility == VOLATILITY_UNKNOWN)
+			input->volatility = contain_volatile_functions((Node *) list_make2(input->rte->subquery, input->rel->baserestrictinfo)) ?
+				VOLATILITY_VOLATILE : VOLATILITY_NOVOLATILE;
+		if (input->volatility == VOLATILITY_VOLATILE)
+			return true;
+	}
+	return false;
+}
+
+/* If it expects one outer row, core runs even a volatile inner side for each. */
+static void
+materialize_volatile_inputs(PlannerInfo *root, RelOptInfo *joinrel)
+{
+	foreach_ptr(Path, path, joinrel->pathlist)
+	{
+		JoinPath   *join = (JoinPath *) path;
+		Path	   *inner = IsA(path, NestPath) ? join->innerjoinpath : NULL;
+
+		if (inner != NULL && inner->param_info == NULL && !ExecMaterializesOutput(inner->pathtype) &&
+			has_volatile_input(level_of(root), inner->parent->relids))
+			join->innerjoinpath = (Path *) create_material_path(inner->parent, inner);
+	}
+}
+
 /* Called after core has added the paths for one pair of sides. */
 void
 guard_nested_loops(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner, JoinPathExtraData *extra)
 {
+	materialize_volatile_inputs(root, joinrel);
+
 	/* Under a LIMIT, a loop has the merit of starting at once. */
 	if (stops_early(root) && root->parse->sortClause == NIL)
 		return;

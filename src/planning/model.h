@@ -37,6 +37,7 @@ typedef struct Input
 	RelOptInfo *typical;		/* its largest table, or NULL */
 	bool		has_subquery;
 	bool		has_foreign;
+	VolatileFunctionStatus volatility;	/* found out on demand */
 
 	List	   *candidates;		/* filters that its tables could apply */
 	List	   *offers;			/* filters that its subqueries may take */
