@@ -48,12 +48,17 @@ would_lose_parallel_sort(const Input *input)
 	PlannerInfo *root = input->level->root;
 	Query	   *query = root->parse;
 	double		rows = input->rows * combined_effect(input->filters);
+	List	   *keys;
 
 	if (!root->glob->parallelModeOK || max_parallel_workers_per_gather == 0 || rows < MANY_SORTED_ROWS)
 		return false;
-	return list_length(query->groupClause) >= MANY_SORT_KEYS || query->hasWindowFuncs ||
-		estimate_num_groups(root, get_sortgrouplist_exprs(query->groupClause, query->targetList),
-							rows, NULL, NULL) >= MANY_SORTED_ROWS;
+	if (list_length(query->groupClause) >= MANY_SORT_KEYS || query->hasWindowFuncs)
+		return true;
+
+	/* Columns of other tables would multiply to far too many groups. */
+	keys = get_sortgrouplist_exprs(query->groupClause, query->targetList);
+	return bms_equal(pull_varnos(root, (Node *) keys), input->rel->relids) &&
+		estimate_num_groups(root, keys, rows, NULL, NULL) >= MANY_SORTED_ROWS;
 }
 
 /* Gives core our estimate of a join, where we know that its own is far off. */
