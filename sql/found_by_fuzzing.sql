@@ -122,6 +122,9 @@ SELECT currval('ticket');
 RESET enable_hashjoin;
 RESET enable_mergejoin;
 
+-- A subquery's column that is an outer one is not looked up in its own range table.
+SELECT same_rows($$SELECT * FROM numbers a, numbers b, LATERAL (SELECT * FROM (SELECT b.n) s WHERE n > 1) l$$);
+
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
 	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)

@@ -35,6 +35,10 @@ SELECT condition, tested.* FROM unnest(ARRAY[
 	$$word < '' AND id < (SELECT id FROM t)$$, 'id > 0 AND (id < 9999 OR id = (SELECT id FROM t))',
 	'id < -small AND id < 1 / (SELECT 0)', 'id < small AND id > small AND id < (SELECT id FROM t)', 'id < (SELECT 9) AND id = small']) condition, tested(condition);
 SELECT id FROM t WHERE id = 1 OR id = (SELECT id FROM t) LIMIT 1;
+PREPARE guarded(int) AS SELECT id FROM t WHERE id < -small AND id < 1 / $1;
+SET plan_cache_mode = force_generic_plan;
+EXECUTE guarded(0);
+RESET plan_cache_mode;
 SELECT n, (SELECT count(*) FROM t WHERE ratio > n AND id < 1 / (9 - n) + 99) FROM unnest(ARRAY[3, 9]) n;
 
 -- A costly test does not overtake a cheap one that leaves it few rows.

@@ -108,6 +108,8 @@ SELECT about, fired(query) ~ 'unwrap_column' AS fired, same_rows(query) FROM (VA
 	 $$SELECT id FROM event WHERE at::date = '2003-03-03' OR id = 1$$),
 	('3: volatile',
 	 $$SELECT id FROM event WHERE id = floor(random())::numeric$$),
+	('3: a subquery',
+	 $$SELECT id FROM event WHERE at::date = (SELECT date '2003-03-03')$$),
 	('4: a volatile neighbour',
 	 $$SELECT id FROM event WHERE random() < 2 AND at::date = '2003-03-03'$$),
 	('the view has a LIMIT',

@@ -50,11 +50,11 @@ static Node *
 find_computation(List **levels, Var *column)
 {
 	Query	   *query = linitial(*levels);
-	RangeTblEntry *rte = rt_fetch(column->varno, query->rtable);
+	RangeTblEntry *rte = column->varlevelsup == 0 ? rt_fetch(column->varno, query->rtable) : NULL;
 	Query	   *view;
 	Node	   *expr;
 
-	if (column->varlevelsup > 0 || column->varattno <= 0 || !is_open_subquery(rte) ||
+	if (rte == NULL || column->varattno <= 0 || !is_open_subquery(rte) ||
 		!is_preserved((Node *) query->jointree, column->varno))
 		return NULL;
 

@@ -45,7 +45,7 @@
 /* Of the whole table, if a sequential scan would compute the bounds for each row. */
 #define MAX_SHARE_WITH_COSTLY_BOUNDS 0.1
 
-static const Hazard value_varies = {"the value that it is compared with is volatile or comes from a subquery"};
+static const Hazard value_varies = {"the value that it is compared with comes from a subquery"};
 static const Hazard not_searchable = {
 	"the column is neither indexed nor a partition key",
 	"Create an index on the column."
@@ -202,7 +202,9 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 								   get_rel_relkind(origin.table) == RELKIND_FOREIGN_TABLE);
 	List	   *constant_ranges;
 
-	if (contain_volatile_functions((Node *) target->filters) || checkExprHasSubLink((Node *) target->filters))
+	if (level_filtering_hazard(context->level) != NULL)
+		return level_filtering_hazard(context->level);
+	if (checkExprHasSubLink((Node *) target->filters))
 		return &value_varies;
 	if (!pushdown_always_apply)
 	{
@@ -268,8 +270,6 @@ unwrap_in_clause(RuleContext *context, Query *query, Node **quals)
 		List	   *ranges = NIL;
 		const Hazard *hazard = plan_ranges(context, query, target, &ranges);
 
-		if (hazard == NULL)
-			hazard = level_filtering_hazard(context->level);
 		if (hazard != NULL)
 		{
 			report_declined(context->rule, name, hazard);
