@@ -125,6 +125,11 @@ RESET enable_mergejoin;
 -- A subquery's column that is an outer one is not looked up in its own range table.
 SELECT same_rows($$SELECT * FROM numbers a, numbers b, LATERAL (SELECT * FROM (SELECT b.n) s WHERE n > 1) l$$);
 
+-- A range on a computed column would overtake the condition that guards it.
+SELECT fired(query), same_rows(query) FROM (VALUES
+	($$SELECT * FROM (SELECT 12 / n AS v FROM repeated WHERE abs(n) IN (1, 3, 5)) s WHERE v::numeric >= 12.5$$)
+) cases (query);
+
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
 	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)

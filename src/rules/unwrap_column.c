@@ -15,6 +15,7 @@
  * 2. It is compared by <, <=, =, >=, > or IN, or by ANDs and ORs of those.
  * 3. The other operand has one value for the whole statement.
  * 4. Nothing in FROM or WHERE is volatile, since it would see fewer rows.
+ * 5. The column cannot fail, since the cheaper range may overtake its guard.
  *
  * Counter-example for 1: extract(month FROM ts) = 3 holds in every year.
  */
@@ -25,6 +26,7 @@
 #include "analysis/filter.h"
 #include "analysis/known_filters.h"
 #include "analysis/row_estimate.h"
+#include "analysis/sinking.h"
 #include "analysis/view_column.h"
 #include "catalog/pg_class.h"
 #include "nodes/makefuncs.h"
@@ -46,6 +48,7 @@
 #define MAX_SHARE_WITH_COSTLY_BOUNDS 0.1
 
 static const Hazard value_varies = {"the value that it is compared with comes from a subquery"};
+static const Hazard may_fail = {"a subquery computes the column, and that could fail ahead of its own conditions"};
 static const Hazard not_searchable = {
 	"the column is neither indexed nor a partition key",
 	"Create an index on the column."
@@ -217,6 +220,8 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 	}
 
 	*ranges = derive_ranges(target->filters, &derivation);
+	if (!filter_sinks_safely(linitial(target->levels), canonical_expr(linitial(target->levels), (Node *) *ranges)))
+		return &may_fail;
 	if (!pushdown_always_apply)
 	{
 		List	   *written = written_ranges(target);
