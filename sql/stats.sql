@@ -18,11 +18,13 @@ FULL JOIN (SELECT name FROM pg_settings WHERE name ~ '^pg_pushdown.enable_') swi
 WHERE rule IS NULL OR name IS NULL;
 
 -- A plan counts once, and its work at each execution.
+SET debug_discard_caches = 0;
 SELECT pg_pushdown_stats_reset();
 PREPARE star AS :query;
 EXECUTE star;
 EXECUTE star;
 TABLE counted;
+RESET debug_discard_caches;
 
 -- A reset, a rule and a page filter.
 SELECT min(stats_reset) AS earlier FROM pg_pushdown_stats \gset
