@@ -130,6 +130,10 @@ SELECT fired(query), same_rows(query) FROM (VALUES
 	($$SELECT * FROM (SELECT 12 / n AS v FROM repeated WHERE abs(n) IN (1, 3, 5)) s WHERE v::numeric >= 12.5$$)
 ) cases (query);
 
+-- Once inlined, the filter would no longer turn this FULL JOIN into one that can be run.
+SELECT same_rows($$WITH w AS (SELECT n, coalesce(n, 0) AS m FROM numbers JOIN numbers x USING (n))
+	SELECT w.n FROM w FULL JOIN numbers o ON w.n < o.n WHERE w.m = 1 UNION ALL SELECT n FROM w WHERE n = 2$$);
+
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
 	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)

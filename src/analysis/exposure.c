@@ -17,6 +17,7 @@
 #include "analysis/sinking.h"
 #include "compat.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "parser/parsetree.h"
 #include "rewrite/rewriteManip.h"
@@ -186,6 +187,11 @@ inlining_exposes_errors(Level *level, Index rtindex, Query *body)
 {
 	Target		target = {level, rtindex, body, .flattens = may_flatten(body)};
 	ListCell   *lc;
+
+	/* A FULL JOIN may be runnable only because a filter on a plain column reduces it. */
+	if (target.flattens && has_full_join_beyond_keys((Node *) level->query->jointree, NULL) &&
+		contain_nonstrict_functions((Node *) body->targetList))
+		return true;
 
 	target.depths = palloc0((list_length(body->targetList) + 1) * sizeof(ColumnDepths));
 	foreach(lc, body->targetList)

@@ -96,7 +96,7 @@ has_coalesce_or_equality(Node *node, void *arg)
 		(IsA(node, CoalesceExpr) || is_equality_test(node) || expression_tree_walker(node, has_coalesce_or_equality, arg));
 }
 
-static bool
+bool
 has_full_join_beyond_keys(Node *node, void *arg)
 {
 	ListCell   *lc;
