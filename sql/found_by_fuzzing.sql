@@ -134,6 +134,13 @@ SELECT fired(query), same_rows(query) FROM (VALUES
 SELECT same_rows($$WITH w AS (SELECT n, coalesce(n, 0) AS m FROM numbers JOIN numbers x USING (n))
 	SELECT w.n FROM w FULL JOIN numbers o ON w.n < o.n WHERE w.m = 1 UNION ALL SELECT n FROM w WHERE n = 2$$);
 
+-- A cached plan locks the view in an arm that was dropped.
+CREATE VIEW guarded_numbers WITH (security_barrier) AS TABLE numbers;
+PREPARE one_arm AS SELECT count(*) FROM (SELECT 1 AS kind, n FROM guarded_numbers GROUP BY n
+	UNION ALL SELECT 2, n FROM numbers GROUP BY n) u WHERE kind IN (2, 3);
+SELECT fired('EXECUTE one_arm');
+EXECUTE one_arm;
+
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
 	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)

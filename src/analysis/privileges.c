@@ -13,13 +13,17 @@
 #include "compat.h"
 #include "miscadmin.h"
 #include "nodes/nodeFuncs.h"
+#include "storage/lockdefs.h"
 #include "utils/acl.h"
 
-/* Since 16, a view's entry is the subquery that it was expanded to. */
+/*
+ * Since 16, a view's entry is the subquery that it was expanded to.  In 15 that
+ * may name the view too, but its lock and privileges are in an entry below.
+ */
 bool
 is_table_or_view(const RangeTblEntry *rte)
 {
-	return OidIsValid(rte->relid) && rte->rtekind != RTE_NAMEDTUPLESTORE;
+	return OidIsValid(rte->relid) && rte->rellockmode != NoLock;
 }
 
 /* For any entry of the query's range table, without what lies below it. */
