@@ -141,6 +141,11 @@ PREPARE one_arm AS SELECT count(*) FROM (SELECT 1 AS kind, n FROM guarded_number
 SELECT fired('EXECUTE one_arm');
 EXECUTE one_arm;
 
+-- A subquery in WHERE guards a join's condition.
+SELECT fired(query) ~ 'decorrelate' AS fired, same_rows(query) FROM (VALUES
+	($$SELECT a.n, b.n FROM numbers a LEFT JOIN numbers b ON b.n < 6 / (a.n - 1) WHERE (a.n IN (SELECT n FROM numbers WHERE n > 1)) IS NOT FALSE$$)
+) cases (query);
+
 -- A constant that is rolled up.
 SELECT fired(query), same_rows(query) IS NOT NULL AS same FROM (VALUES
 	($$SELECT * FROM (SELECT 3 AS k, count(*) FROM numbers GROUP BY ROLLUP (1)) g WHERE k = 3$$)

@@ -52,7 +52,7 @@
 static const Hazard not_one_row = {"the subquery is not a plain EXISTS or an aggregate with one row for each key"};
 static const Hazard other_correlation = {"the subquery reads the outer row other than through equalities"};
 static const Hazard unknown_aggregate = {"an aggregate's value for no rows is not known"};
-static const Hazard guards_condition = {"another condition with a subquery may rely on the order of evaluation"};
+static const Hazard guards_condition = {"another condition may rely on the order of evaluation"};
 static const Hazard locks_rows = {"the query locks or changes rows"};
 static const Hazard in_cursor = {"a cursor may be updated through, or stop early"};
 static const Hazard never_runs = {"the subquery never runs"};
@@ -149,6 +149,21 @@ empty_values_are_known(Query *aggregated)
 	return true;
 }
 
+/* As a table's restriction, the subquery ran before every join.  Now it would run after. */
+static bool
+may_guard_a_join(const Site *site)
+{
+	FromExpr   *from = linitial_node(Query, site->use.levels)->jointree;
+	List	   *where = conjuncts_of(from->quals);
+	List	   *joins = NIL;
+
+	foreach_ptr(Node, condition, conditions_in_jointree((Node *) from))
+		if (!has_subquery(condition, (Query *) site->sublink->subselect) && semi_join_sublink(condition) == NULL &&
+			(!list_member_ptr(where, condition) || bms_membership(inputs_of(condition)) == BMS_MULTIPLE))
+			joins = lappend(joins, condition);
+	return expr_or_subquery_may_raise((Node *) joins, site->use.levels, site->use.params);
+}
+
 /*
  * Condition 5.  Conditions run in order of cost, but joins in any order.  A
  * correlated subquery comes after all but its like; an IN may come before any.
@@ -200,7 +215,7 @@ evaluation_hazard(const Site *site, Query *aggregated)
 		return &never_runs;
 	if (!empty_values_are_known(aggregated))
 		return &unknown_aggregate;
-	if (site->use.in_where && conditions_may_guard(site))
+	if (site->use.in_where && (conditions_may_guard(site) || may_guard_a_join(site)))
 		return &guards_condition;
 	return speculation_hazard(lcons(aggregated, list_copy(site->use.levels)), site->use.params);
 }

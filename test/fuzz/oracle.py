@@ -107,9 +107,10 @@ def was_only_reordered(session, case, sqlstate):
     """Whether a subquery has this error by itself, and no run-time filter is what reads it."""
     if run(session, case, *NO_FILTERS).sqlstate != sqlstate:
         return False
+    whole = re.sub(r"\$\d+", "NULL", " ".join(case.preparation + case.statements))
     return any(
         session.run([*case.settings, OFF], [], [f"SELECT * FROM {text} q"]).sqlstate == sqlstate
-        for text in subqueries(" ".join(case.preparation + case.statements))
+        for text in subqueries(whole)
     )
 
 
