@@ -121,7 +121,7 @@ net_saving(const Input *input, Remainder before, const Filter *filter)
 		before.scan_cost - after.scan_cost;
 
 	/* Under a LIMIT the scan ends once enough rows have matched. */
-	if (stops_early(root) && root->parse->sortClause == NIL && !filter->prunes)
+	if (stops_early_unsorted(root) && !filter->prunes)
 		saving *= Min(1, root->tuple_fraction < 1 ? root->tuple_fraction :
 					  root->tuple_fraction / Max(after.rows, 1));
 	return saving - (after.source_cost - before.source_cost);

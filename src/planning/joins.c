@@ -272,7 +272,7 @@ guard_nested_loops(PlannerInfo *root, RelOptInfo *joinrel, RelOptInfo *inner, Jo
 	materialize_volatile_inputs(root, joinrel);
 
 	/* Under a LIMIT, a loop has the merit of starting at once. */
-	if (stops_early(root) && root->parse->sortClause == NIL)
+	if (stops_early_unsorted(root))
 		return;
 	guard_paths(root, joinrel, inner, extra, false);
 	guard_paths(root, joinrel, inner, extra, true);

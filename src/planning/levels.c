@@ -191,13 +191,19 @@ input_of_expr(PlanLevel *level, Expr *expr)
 	return level->inputs[varno];
 }
 
+bool
+join_may_null(const SpecialJoinInfo *join, const Input *input)
+{
+	return (join->jointype != JOIN_SEMI && bms_overlap(input->rel->relids, join->syn_righthand)) ||
+		(join->jointype == JOIN_FULL && bms_overlap(input->rel->relids, join->syn_lefthand));
+}
+
 /* Whether some outer join may put NULLs in place of the input's row. */
 bool
 is_nullable(const Input *input)
 {
 	foreach_node(SpecialJoinInfo, join, input->level->root->join_info_list)
-		if ((join->jointype != JOIN_SEMI && bms_overlap(input->rel->relids, join->syn_righthand)) ||
-			(join->jointype == JOIN_FULL && bms_overlap(input->rel->relids, join->syn_lefthand)))
+		if (join_may_null(join, input))
 			return true;
 	return false;
 }
@@ -248,4 +254,11 @@ stops_early(PlannerInfo *root)
 
 	return root->tuple_fraction > 0 && !query->hasAggs && query->groupClause == NIL &&
 		query->distinctClause == NIL && !query->hasWindowFuncs;
+}
+
+/* The same, with no ORDER BY that might need all the rows first. */
+bool
+stops_early_unsorted(PlannerInfo *root)
+{
+	return stops_early(root) && root->parse->sortClause == NIL;
 }

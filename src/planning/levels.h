@@ -18,9 +18,11 @@ extern List *child_rels(PlannerInfo *root, RelOptInfo *rel);
 extern Expr *translate_down(PlannerInfo *root, Expr *expr, RelOptInfo *from,
 							RelOptInfo *to);
 extern Input *input_of_expr(PlanLevel *level, Expr *expr);
+extern bool join_may_null(const SpecialJoinInfo *join, const Input *input);
 extern bool is_nullable(const Input *input);
 extern Node *move_vars(Node *expr, Index varno);
 extern bool has_merged_policy(PlannerInfo *root, RelOptInfo *rel);
 extern bool stops_early(PlannerInfo *root);
+extern bool stops_early_unsorted(PlannerInfo *root);
 
 #endif							/* PUSHDOWN_LEVELS_H */

@@ -55,12 +55,8 @@ nulls_may_fail(const Input *input)
 static bool
 may_add_nulls(const Link *link)
 {
-	Relids		target = link->target->rel->relids;
-
 	foreach_node(SpecialJoinInfo, join, link->target->level->root->join_info_list)
-		if (join->jointype != JOIN_SEMI &&
-			(bms_overlap(target, join->syn_righthand) ||
-			 (join->jointype == JOIN_FULL && bms_overlap(target, join->syn_lefthand))) &&
+		if (join_may_null(join, link->target) &&
 			!bms_is_subset(link->source->source->relids, bms_union(join->min_lefthand, join->min_righthand)))
 			return true;
 	return false;

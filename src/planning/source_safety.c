@@ -74,7 +74,7 @@ may_be_endless(const Input *input)
 
 	for (PlannerInfo *root = input->level->root; root != NULL; root = root->parent_root)
 	{
-		is_cut_short |= stops_early(root) && root->parse->sortClause == NIL;
+		is_cut_short |= stops_early_unsorted(root);
 		if (input->rte->rtekind == RTE_CTE)
 			is_recursive |= root->parse->hasRecursive || has_recursion((Node *) root->parse->cteList, NULL);
 	}

@@ -203,10 +203,11 @@ plan_ranges(RuleContext *context, Query *query, const Target *target, List **ran
 	bool		known = find_column_origin(target->levels, target->column, &origin);
 	bool		prunes = known && (column_is_partition_key(&origin) ||
 								   get_rel_relkind(origin.table) == RELKIND_FOREIGN_TABLE);
+	const Hazard *hazard = level_filtering_hazard(context->level);
 	List	   *constant_ranges;
 
-	if (level_filtering_hazard(context->level) != NULL)
-		return level_filtering_hazard(context->level);
+	if (hazard != NULL)
+		return hazard;
 	if (checkExprHasSubLink((Node *) target->filters))
 		return &value_varies;
 	if (!pushdown_always_apply)
